@@ -1,0 +1,1 @@
+"""The game, stated once: boards, rules, views, Q-tables, policies and episodes."""

@@ -1,0 +1,1 @@
+"""What every layer needs and none owns: errors, settings, seeds, compilation, limits."""

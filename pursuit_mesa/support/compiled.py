@@ -1,0 +1,50 @@
+"""How this package uses numba: no GIL, cached on disk, and a word when it has to compile."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import event
+from platformdirs import user_cache_path
+
+log = logging.getLogger("pursuit_mesa")
+
+
+@cache
+def _cache_folder() -> str:
+    """One folder for each state of the sources.
+
+    Numba misses a change to a function that a cached one calls in another file, and would run stale code.
+    """
+    package = Path(__file__).parents[1]
+    sources = (path.read_bytes() for path in sorted(package.rglob("*.py")))
+    digest = hashlib.sha256(b"".join(source for source in sources if b"@compiled" in source))
+    return str(Path(numba.config.CACHE_DIR or user_cache_path("pursuit-mesa")) / digest.hexdigest()[:16])
+
+
+def compiled(function: Callable[..., Any]) -> Any:
+    theirs = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = _cache_folder()  # read once, as the function is wrapped
+    try:
+        return numba.njit(nogil=True, cache=True, error_model="numpy")(function)
+    finally:
+        numba.config.CACHE_DIR = theirs
+
+
+class _Announcer(event.Listener):
+    announced = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.announced and started.data["dispatcher"].__module__.startswith("pursuit_mesa."):
+            self.announced = True
+            log.warning("Compiling the engine. This takes a few seconds, and later starts skip it.")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

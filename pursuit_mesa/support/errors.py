@@ -1,0 +1,34 @@
+"""The one error that users are meant to see."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class PursuitError(ValueError):
+    """Bad input. The message is one line that names the cause; `setting` is the one at fault, if any."""
+
+    def __init__(self, message: str, setting: str | None = None) -> None:
+        super().__init__(message)
+        self.setting = setting
+
+
+def unknown(kind: str, name: object, known: Iterable[str], also: str = "") -> PursuitError:
+    """The error for a name that does not exist, with the nearest one that does."""
+    by_lower_case = {each.lower(): each for each in known}
+    nearest = get_close_matches(str(name).lower(), by_lower_case, n=1)
+    hint = f" (did you mean {by_lower_case[nearest[0]]!r}?)" if nearest else ""
+    allowed = ", ".join(by_lower_case.values())
+    return PursuitError(f"unknown {kind} {name!r}{hint}; allowed: {allowed}{also}", kind)
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Turn a failed import into the command that installs it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(
+            f'this needs the {extra} extra: run pip install ".[{extra}]" in a clone of pursuit-mesa',
+            name=error.name,
+        ) from None
