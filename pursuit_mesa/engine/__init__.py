@@ -1,0 +1,1 @@
+"""Compiled play and exact scores, on lookup tables derived from the rules."""

@@ -1,0 +1,92 @@
+"""The one compiled loop that plays episodes: at random, by a policy, or learning as it goes."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pursuit_mesa.game.board import PREY
+from pursuit_mesa.game.chance import draw, pick, pick_uniformly
+from pursuit_mesa.game.moves import STRETCH, Moves
+from pursuit_mesa.game.qtable import TERMINAL, Values, boltzmann, q_update
+from pursuit_mesa.game.tables import PREY_SLOTS, Tables
+from pursuit_mesa.support.compiled import compiled
+
+TIMEOUT = 2
+
+
+class Game(NamedTuple):
+    tables: Tables
+    rows: NDArray[np.int32]  # [hunter, state]: the row of the policy or Q-table
+    start_state: int
+    start_turn: int
+    max_rounds: int
+    seed: int
+
+
+class Online(NamedTuple):
+    q: Values
+    alpha: float
+    gamma: float
+    tau: float
+    rewards: tuple[float, float, float]
+
+
+@compiled
+def play_stretch(
+    game: Game, moves: Moves, used: int, probabilities: Values | None, online: Online | None
+) -> tuple[int, int]:
+    """Play the episodes numbered in `moves.episodes`, writing their moves from position `used` on.
+
+    Stops early after a stretch of moves, or when the longest possible episode would not fit.
+    Returns the episodes played and the new `used`. Numba compiles the branches on None away.
+    """
+    live, after_hunter, after_prey = game.tables
+    episodes, states, actions = moves
+    rows, seed, chances = game.rows, game.seed, np.empty(5)
+    stop = min(used + STRETCH, len(states) - 2 * game.max_rounds)
+    for played in range(len(episodes)):
+        if used > stop:
+            return played, used
+        episode = episodes[played]
+        number, begin = episode.number, used
+        state, turn, round_ = np.uint16(game.start_state), game.start_turn, 0
+        while state < live and round_ < game.max_rounds:
+            round_ += 1
+            for hunter in range(PREY):
+                if hunter < turn or state >= live:
+                    continue
+                bits = draw(seed, number, round_, hunter)
+                if online is not None:
+                    row = rows[hunter, state]
+                    if used - begin >= 2:
+                        earlier = rows[hunter, states[used - 2]]
+                        q_update(online.q, earlier, actions[used - 2], 0.0, row, online.alpha, online.gamma)
+                    boltzmann(online.q, row, online.tau, chances)
+                    action = pick(bits, chances)
+                elif probabilities is not None:
+                    action = pick(bits, probabilities[np.uint32(rows[hunter, state])])
+                else:
+                    action = pick_uniformly(bits, 5)
+                states[np.uint64(used)], actions[np.uint64(used)] = state, action
+                used += 1
+                state = after_hunter[hunter, state, np.uint8(action)]
+            if state < live:
+                state = after_prey[
+                    state, np.uint8(pick_uniformly(draw(seed, number, round_, PREY), PREY_SLOTS))
+                ]
+            turn = 0
+
+        outcome = TIMEOUT if state < live else state - live
+        episode.begin, episode.length, episode.rounds = begin, used - begin, round_
+        episode.outcome, episode.final = outcome, state if outcome == TIMEOUT else 0
+        if online is not None:
+            for last in range(max(begin, used - 2), used):
+                hunter = (last - begin + game.start_turn) % 2
+                view, next_view = (
+                    rows[hunter, states[last]],
+                    rows[hunter, state] if state < live else TERMINAL,
+                )
+                reward = online.rewards[outcome]
+                q_update(online.q, view, actions[last], reward, next_view, online.alpha, online.gamma)
+    return len(episodes), used

@@ -1,0 +1,34 @@
+"""How well a policy does."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pursuit_mesa.game.board import Outcome
+
+
+@dataclass(frozen=True)
+class Score:
+    success: float
+    failure: float
+    timeout: float
+    steps: float
+    """Mean rounds of the successful episodes; NaN if there are none."""
+    rounds: float
+    """Mean rounds of all episodes."""
+
+    @classmethod
+    def from_totals(cls, weights: NDArray[np.float64], rounds: NDArray[np.float64]) -> Self:
+        """From each `Outcome`'s count or probability, and its rounds summed with the same weights."""
+        success, failure, timeout = (weights / weights.sum()).tolist()
+        steps = rounds[Outcome.SUCCESS] / weights[Outcome.SUCCESS] if success else math.nan
+        return cls(success, failure, timeout, float(steps), float(rounds.sum() / weights.sum()))
+
+    def __repr__(self) -> str:
+        shares = f"success {self.success:.2%}, failure {self.failure:.2%}, timeout {self.timeout:.2%}"
+        return (
+            f"Score({shares}, {f'{self.steps:.2f} steps to success' if self.success else 'no steps figure'})"
+        )

@@ -1,0 +1,89 @@
+"""Leaping over the long tail of an exact evaluation.
+
+After some rounds the mass left sits in a few slowly leaking patterns, such as the endless chase. Arnoldi's
+method finds a small basis for them, and the remaining rounds are played on its coordinates, a *lap* at a time.
+A lap has as many rounds as the board is wide, so that a chase round the torus looks like standing still.
+A lap never increases a vector's 1-norm, so the residuals left out add up to a bound on the error.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pursuit_mesa.engine.chain import NEGLIGIBLE, Chain, Vector, push_rounds
+from pursuit_mesa.support.cancel import checkpoint
+from pursuit_mesa.support.compiled import compiled
+
+MAX_BASIS = 64
+
+
+def leaps(chain: Chain, mass: Vector, played: int, lap: int, laps: int) -> Iterator[tuple[Vector, float]]:
+    """Ever better estimates of the totals (see `push_rounds`) that the remaining laps add, with error bounds."""
+    basis = np.zeros((MAX_BASIS + 1, len(mass)))
+    steps = np.zeros((MAX_BASIS, MAX_BASIS + 1))  # where a lap takes each basis vector, in coordinates
+    ends = np.zeros((MAX_BASIS, 2, 3))  # and what ends on the way
+    length = np.sqrt(_dot(mass, mass))
+    basis[0] = mass / length
+    for size in range(1, MAX_BASIS + 1):
+        checkpoint()
+        after = push_rounds(chain, basis[size - 1], 0, 0, lap, ends[size - 1])
+        residual = _extend(basis, size, after, steps[size - 1])
+        if size % 4 == 0 or not residual:
+            totals, missed = _play(basis[:size], steps, ends, played, lap, laps)
+            yield length * totals, length * missed * residual
+        if not residual:
+            return
+
+
+@compiled
+def _extend(basis: Vector, size: int, vector: Vector, coordinates: Vector) -> float:
+    """Add to an orthonormal basis what it misses of `vector`. Returns the 1-norm of that part."""
+    for each in range(size):
+        coordinates[each] = _dot(basis[each], vector)
+        _add(vector, -coordinates[each], basis[each])
+    coordinates[size] = np.sqrt(_dot(vector, vector))
+    if coordinates[size] < 1e-15:  # nothing but rounding
+        return 0.0
+    _add(basis[size], 1 / coordinates[size], vector)
+    return np.abs(vector).sum()
+
+
+@compiled
+def _play(
+    basis: Vector, steps: Vector, ends: Vector, played: int, lap: int, laps: int
+) -> tuple[Vector, float]:
+    """The totals from the first basis vector, and how much of the last one's residual they leave out."""
+    size = len(basis)
+    coordinates, after, totals, missed = np.zeros(size), np.zeros(size), np.zeros((2, 3)), 0.0
+    coordinates[0] = 1
+    for done in range(laps):
+        missed += abs(coordinates[-1])
+        after[:] = 0
+        for each, amount in enumerate(coordinates):
+            if abs(amount) > NEGLIGIBLE:
+                _add(after, amount, steps[each])
+                for end in range(2):
+                    totals[0, end] += amount * ends[each, 0, end]
+                    totals[1, end] += amount * (
+                        ends[each, 1, end] + ends[each, 0, end] * (played + done * lap)
+                    )
+        coordinates, after = after, coordinates
+    for each, amount in enumerate(coordinates):
+        totals[0, 2] += amount * basis[each].sum()
+    totals[1, 2] = totals[0, 2] * (played + laps * lap)
+    return totals, missed
+
+
+@compiled
+def _dot(first: Vector, second: Vector) -> float:
+    """Not BLAS, whose sums depend on the number of threads."""
+    total = 0.0
+    for each in range(len(first)):
+        total += first[each] * second[each]
+    return total
+
+
+@compiled
+def _add(vector: Vector, factor: float, other: Vector) -> None:
+    for each in range(len(vector)):
+        vector[each] += factor * other[each]
