@@ -1,0 +1,1 @@
+"""From episodes to policies: orders, learners, the trainers and the planner."""
