@@ -1,0 +1,129 @@
+"""Learning curves: each measure against a setting, with a line and a 95% band for each method."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import cycle
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter, StrMethodFormatter
+
+from pursuit_mesa.figures import palette
+from pursuit_mesa.figures.render import Picture, tidy
+
+Baselines = Mapping[str, Mapping[str, float]]  # by name, then by measure
+Panel = tuple[str, pd.DataFrame, Baselines]  # a row's title, its summary and its baselines
+
+AXIS_LABELS = {"steps": "steps to success", "success": "success", "failure": "failure", "timeout": "timeouts"}
+BASELINE_STYLES = {"random play": "--", "all-seeing optimum": ":"}
+PAPER_MARKER: dict[str, Any] = {
+    "linestyle": "none",
+    "marker": "D",
+    "markerfacecolor": "none",
+    "markersize": 6,
+}
+
+
+def curves(
+    panels: Sequence[Panel],
+    measures: Sequence[str],
+    x: str,
+    *,
+    label: Callable[[str], str] = str,
+    title: str = "",
+    paper: pd.DataFrame | None = None,
+    trials: pd.DataFrame | None = None,
+) -> Figure:
+    """The values of `x` are evenly spaced. `paper` adds the paper's means, and `trials` a dot for each trial."""
+    figure = Picture(max(8.4, 4.1 * len(measures)), 1.1 + 2.9 * len(panels))
+    grid = figure.subplots(len(panels), len(measures), squeeze=False, sharey="col")
+    colours = method_colours(method for _, summary, _ in panels for method in summary["method"])
+    for row, (name, summary, baselines) in zip(grid, panels, strict=True):
+        places = {value: place for place, value in enumerate(summary[x].unique())}
+        for axes, measure in zip(row, measures, strict=True):
+            _frame(axes, measure, x, list(places))
+            for index, (method, colour) in enumerate(colours.items()):
+                at = {
+                    value: place + 0.03 * (index - (len(colours) - 1) / 2) for value, place in places.items()
+                }
+                _line(axes, _select(summary, method, measure), at, x, colour)
+                if paper is not None:
+                    points = _select(paper, method, measure)
+                    axes.plot(points[x].map(at), points["mean"], color=colour, **PAPER_MARKER)
+                if trials is not None:
+                    points = trials[trials["method"] == method]
+                    axes.plot(points[x].map(at), points[measure], ".", color=colour, alpha=0.35, markersize=4)
+            for baseline, values in baselines.items():
+                if np.isfinite(values.get(measure, np.nan)):
+                    axes.axhline(
+                        values[measure],
+                        color=palette.MUTED,
+                        linestyle=BASELINE_STYLES[baseline],
+                        linewidth=1.2,
+                    )
+        row[len(row) // 2].set_title(name, fontsize=10, parse_math=False)
+
+    keys = [
+        Line2D([], [], color=colour, marker="o", label=label(method)) for method, colour in colours.items()
+    ]
+    drawn = {
+        name for *_, baselines in panels for name, values in baselines.items() if set(values) & set(measures)
+    }
+    keys += [
+        Line2D([], [], color=palette.MUTED, linestyle=BASELINE_STYLES[name], label=name)
+        for name in sorted(drawn)
+    ]
+    if paper is not None:
+        keys.append(Line2D([], [], color=palette.MUTED, label="the paper", **PAPER_MARKER))
+    figure.legend(handles=keys, loc="outside lower center", ncols=3 * len(measures), frameon=False)
+    figure.suptitle(title, parse_math=False)
+    return figure
+
+
+def method_colours(methods: Iterable[str]) -> dict[str, str]:
+    """The usual methods keep their colours, and others take those left over."""
+    present = list(dict.fromkeys(methods))
+    taken = {palette.METHOD.get(method) for method in present}
+    spare = cycle([colour for colour in reversed(palette.SERIES) if colour not in taken] or palette.SERIES)
+    return {method: palette.METHOD.get(method) or next(spare) for method in present}
+
+
+def _select(summary: pd.DataFrame, method: str, measure: str) -> pd.DataFrame:
+    return summary[(summary["method"] == method) & (summary["measure"] == measure)]
+
+
+def _line(axes: Axes, rows: pd.DataFrame, at: dict[Any, float], x: str, colour: str) -> None:
+    places, low = rows[x].map(at), rows["low"].clip(lower=1 if axes.get_yscale() == "log" else 0)
+    axes.plot(places, rows["mean"], "o-", color=colour, markersize=4)
+    axes.fill_between(places, low, rows["high"], color=colour, alpha=0.13, linewidth=0)
+    axes.vlines(places, low, rows["high"], color=colour, alpha=0.45, linewidth=1)
+
+
+def _frame(axes: Axes, measure: str, x: str, values: list[Any]) -> None:
+    tidy(axes)
+    axes.set(xlabel=x, ylabel=AXIS_LABELS[measure], xlim=(-0.3, len(values) - 0.7))
+    ticks = [
+        f"{each:,.10g}" if isinstance(each, Real) and not isinstance(each, bool) else str(each)
+        for each in values
+    ]
+    crowded = sum(map(len, ticks)) > 36
+    axes.set_xticks(
+        range(len(values)),
+        ticks,
+        rotation=25 * crowded,
+        ha="right" if crowded else "center",
+        parse_math=False,
+    )
+    if measure == "steps":
+        axes.set_yscale("log")
+        axes.update_datalim([(0, 5), (0, 20)])  # something to show even where no policy has a figure
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
+        axes.yaxis.set_minor_formatter(NullFormatter())
+    else:
+        axes.set_ylim(-0.03, 1.03)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))

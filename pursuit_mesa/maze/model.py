@@ -1,0 +1,108 @@
+"""Q-learning in Mesa: one agent learns the way through a maze."""
+
+import mesa
+import numpy as np
+import pandas as pd
+from mesa.space import SingleGrid
+
+from pursuit_mesa.game.board import ACTIONS, action_number
+from pursuit_mesa.game.qtable import TERMINAL, q_update
+from pursuit_mesa.maze.layout import Maze
+from pursuit_mesa.maze.settings import MazeSettings
+from pursuit_mesa.support.seeds import Seed, resolve_seed
+from pursuit_mesa.support.settings import not_allowed
+
+
+class Learner(mesa.Agent):
+    """Chooses ε-greedily among the moves that no wall blocks, and learns from each."""
+
+    def __init__(self, model: "MazeModel") -> None:
+        super().__init__(model)
+        self.q = np.full((len(model.maze.exits), len(ACTIONS)), -np.inf)  # a blocked move is never the best
+        for cell, exits in enumerate(model.maze.exits):
+            self.q[cell, list(exits)] = [self.random.random() for _ in exits]
+
+    def choose(self, cell: int) -> int:
+        if self.random.random() < self.model.epsilon:
+            return self.random.choice(list(self.model.maze.exits[cell]))
+        return int(self.q[cell].argmax())
+
+    def learn(self, cell: int, action: int, arrival: int) -> None:
+        """Q(s,a) += η·(r + γ·max Q(s′,·) − Q(s,a)), with a reward of 1 at the goal and nothing after it."""
+        reward, next_cell = (1.0, TERMINAL) if arrival == self.model.maze.goal else (0.0, arrival)
+        q_update(self.q, cell, action, reward, next_cell, self.model.settings.eta, self.model.settings.gamma)
+
+
+class MazeModel(mesa.Model):
+    """A step is one move. The DataCollector logs its episode, the state it was made in, and the action."""
+
+    def __init__(self, settings: MazeSettings | None = None, rng: Seed = None) -> None:
+        super().__init__(rng=resolve_seed(rng))
+        self.settings = settings or MazeSettings()
+        self.maze = Maze(self.settings.size, self.random)
+        self.grid = SingleGrid(self.maze.size, self.maze.size, torus=False)
+        self.learner = Learner(self)
+        self.grid.place_agent(self.learner, self.maze.position(self.maze.start))
+        self.path = [self.maze.start]  # of the current episode
+        self.lengths: list[int] = []  # of the finished ones
+        self.episode_over = False
+        self.datacollector = mesa.DataCollector({name: name for name in ("episode", "state", "action")})
+
+    @property
+    def episode(self) -> int:
+        return len(self.lengths)
+
+    @property
+    def epsilon(self) -> float:
+        return self.settings.epsilon * self.settings.epsilon_decay**self.episode
+
+    @property
+    def cell(self) -> int:
+        """Where the next move starts from."""
+        return self.maze.start if self.episode_over else self.path[-1]
+
+    def step(self) -> None:
+        self.move(ACTIONS[self.learner.choose(self.cell)])
+
+    def move(self, action: str) -> None:
+        """Make this move and learn from it. After an episode's end it is the first move of the next."""
+        cell, number = self.cell, action_number(action)
+        if (arrival := self.maze.exits[cell].get(number)) is None:
+            raise not_allowed("action", action, f"no such move leads out of cell {cell}")
+        self.state, self.action = cell, action
+        self.datacollector.collect(self)
+        self.learner.learn(cell, number, arrival)
+        self.grid.move_agent(self.learner, self.maze.position(arrival))
+        if self.episode_over:
+            self.path = [cell]
+        self.path.append(arrival)
+        self.episode_over = arrival == self.maze.goal or len(self.path) > self.settings.max_steps
+        if self.episode_over:
+            self.lengths.append(len(self.path) - 1)
+            self.running = self.episode < self.settings.episodes  # ends Mesa's run_model()
+
+    def finish_episode(self) -> list[int]:
+        """Step to the end of an episode, and return the cells it passed."""
+        self.step()
+        while not self.episode_over:
+            self.step()
+        return self.path
+
+    def episodes_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"episode": range(self.episode), "steps": self.lengths})
+
+    def q_frame(self) -> pd.DataFrame:
+        cells = enumerate(self.maze.exits[: self.maze.goal])
+        rows = [
+            (cell, ACTIONS[action], self.learner.q[cell, action]) for cell, exits in cells for action in exits
+        ]
+        return pd.DataFrame(rows, columns=["state", "action", "value"])
+
+    def keep_latest(self, steps: int) -> None:
+        """Bound the DataCollector's memory."""
+        for column in self.datacollector.model_vars.values():
+            del column[: max(0, len(column) - steps)]
+
+    def __repr__(self) -> str:
+        last = f", the last in {self.lengths[-1]:,} steps" if self.lengths else ""
+        return f"MazeModel({self.episode:,} episodes{last}; the shortest way takes {self.maze.shortest})"

@@ -1,0 +1,1 @@
+"""The Mesa model, which plays the game one move at a time."""

@@ -1,0 +1,57 @@
+"""Single episodes on the Mesa model, to be looked at."""
+
+from pursuit_mesa.figures.board_axes import episode_gif
+from pursuit_mesa.game.board import ACTIONS, PREY, Board
+from pursuit_mesa.game.episodes import EpisodeBatch
+from pursuit_mesa.game.policy import Policy
+from pursuit_mesa.game.qtable import QTable
+from pursuit_mesa.game.rules import Rules, Start, judge, move
+from pursuit_mesa.game.tables import state_of
+from pursuit_mesa.game.transitions import BOARD_COLUMNS
+from pursuit_mesa.simulation.model import PursuitModel
+from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.support.limits import MAX_EPISODES, whole_number
+
+
+def model_gif(model: PursuitModel) -> bytes:
+    """The model's current episode so far."""
+    return episode_gif(model.rules, model.boards, model.outcome)
+
+
+def play_episode(
+    rules: Rules, policy: Policy | QTable, episode: int, seed: int, start: Start = None
+) -> PursuitModel:
+    """A model that has played just this episode of a seed."""
+    model = PursuitModel(rules, policy, rng=seed, start=start)
+    model.episode = whole_number("episode", episode, 0, MAX_EPISODES)
+    model.finish_episode()
+    return model
+
+
+def replay_episode(batch: EpisodeBatch, episode: int) -> PursuitModel:
+    """A model that has made the moves of the batch's episode with this number."""
+    one = batch[batch.moves.episodes["number"] == episode][:1]
+    if not len(one):
+        raise PursuitError(f"the batch has no episode {episode}", "episode")
+    frame, rules, record = one.to_frame(), batch.rules, one.moves.episodes[0]
+    cells = frame[list(BOARD_COLUMNS)].to_numpy().reshape(-1, 3, 2).tolist()
+    boards = [
+        Board(tuple(a), tuple(b), tuple(c), hunter - 1)
+        for (a, b, c), hunter in zip(cells, frame["hunter"], strict=True)
+    ]
+    model = PursuitModel(rules, rng=0, start=boards[0])
+    model.episode, model.round = episode, int(frame["round"].iloc[0])
+
+    def leads_on(after: Board, following: Board | None) -> bool:
+        if following or (outcome := judge(rules, after)) is not None:
+            return after == following if following else outcome == record["outcome"]
+        return state_of(after, rules.size) == record["final"] and model.round == rules.max_rounds
+
+    for action, following in zip(frame["action"], [*boards[1:], None], strict=True):
+        model.step_agent(action)
+        if model.outcome is None and model.board.turn == PREY:  # the log implies the prey's move
+            options = model.prey.options
+            model.step_agent(
+                next(ACTIONS[each] for each in options if leads_on(move(rules, model.board, each), following))
+            )
+    return model

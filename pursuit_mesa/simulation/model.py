@@ -1,0 +1,167 @@
+"""The pursuit game as a Mesa model."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import mesa
+from mesa.space import MultiGrid
+
+from pursuit_mesa.figures.board import board_svg
+from pursuit_mesa.game.board import ACTIONS, HUNTER1, HUNTERS, PREY, Board, Outcome, action_number
+from pursuit_mesa.game.policy import Policy
+from pursuit_mesa.game.qtable import QTable
+from pursuit_mesa.game.rules import Rules, Start, judge, start_board
+from pursuit_mesa.simulation.agents import Hunter, Prey
+from pursuit_mesa.simulation.log import Log
+from pursuit_mesa.simulation.scheduler import FixedOrder
+from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.support.limits import whole_number
+from pursuit_mesa.support.seeds import Seed, resolve_seed
+
+
+class Move(NamedTuple):
+    board: Board  # before the move
+    action: str
+
+
+class PursuitModel(mesa.Model):
+    """Two hunters and a prey on a torus, episode after episode.
+
+    The hunters act on `policy`, a `QTable` or a `Policy`; at random if there is none. With `learn=True` they
+    update that table (or a fresh one) as they play. Episodes begin at `start`: "fig6" or a `Board`.
+    `log_limit` caps the transitions that the DataCollector keeps of earlier episodes.
+    """
+
+    def __init__(
+        self,
+        rules: Rules | None = None,
+        policy: QTable | Policy | None = None,
+        *,
+        rng: Seed = None,
+        start: Start = None,
+        learn: bool = False,
+        log_limit: int | None = None,
+    ) -> None:
+        seed = resolve_seed(rng)
+        super().__init__(rng=seed)
+        self.seed, self.learn, self.log_limit = seed, learn, log_limit
+        self.rules = rules = rules or (policy.rules if policy else Rules())
+        self.start = start_board(rules, start)
+        self.policy = policy or QTable(rules)
+        self.policy.require_view(rules)
+        self.q = self.policy if isinstance(self.policy, QTable) else None
+        if learn and not self.q:
+            raise PursuitError(
+                "learn = True is not allowed with a Policy: hunters learn in a QTable", "learn"
+            )
+
+        self.grid = MultiGrid(rules.size, rules.size, torus=True)
+        self.hunters = [Hunter(self, index, self.policy) for index in HUNTERS]
+        self.prey = Prey(self)
+        self.scheduler = FixedOrder([*self.hunters, self.prey])
+        for agent, cell in zip(self.scheduler.agents, self.start.cells, strict=True):
+            self.grid.place_agent(agent, cell)
+        self.datacollector = Log()
+        self.episode = self.rounds_played = 0
+        self.tally: Counter[Outcome] = Counter()
+        self._set_up(self.start)
+
+    @property
+    def board(self) -> Board:
+        return Board(self.hunters[0].pos, self.hunters[1].pos, self.prey.pos, self.scheduler.turn)
+
+    @property
+    def boards(self) -> list[Board]:
+        """Every board of this episode so far."""
+        return [*(each.board for each in self.history), self.board]
+
+    def step(self) -> None:
+        """Play to the end of the round. After an episode's end, play the first round of the next."""
+        self.step_agent()
+        while self.outcome is None and self.scheduler.turn != HUNTER1:
+            self.step_agent()
+
+    def step_agent(self, action: str | None = None) -> None:
+        """One agent's move: its own choice, or the action named."""
+        chosen = None if action is None else action_number(action)
+        if self.outcome is not None:
+            self.new_episode()
+        agent, before = self.scheduler.current, self.board
+        chosen = agent.choose() if chosen is None else chosen
+        agent.act(chosen)
+        self.history.append(Move(before, ACTIONS[chosen]))
+        self.scheduler.advance()
+
+        self.outcome = judge(self.rules, self.board)
+        if self.outcome is None and agent is self.prey and self.round == self.rules.max_rounds:
+            self.outcome = Outcome.TIMEOUT
+        if self.outcome is not None:
+            self.tally[self.outcome] += 1
+            for hunter in (
+                self.hunters[::-1] if agent.index == HUNTER1 else self.hunters
+            ):  # in the order they moved
+                hunter.complete(self.outcome)
+        elif self.scheduler.turn != PREY:
+            self.hunters[self.scheduler.turn].complete(None)
+        if self.outcome is not None or agent is self.prey:
+            self._end_round()
+
+    def finish_episode(self) -> Outcome:
+        """Play until the episode under way ends; if it has ended, play the next."""
+        self.step()
+        while self.outcome is None:
+            self.step()
+        return self.outcome
+
+    def new_episode(self, start: Start = None) -> None:
+        """Begin an episode, from `start` this once. An episode cut off by this is marked `partial` in the log."""
+        board = self.start if start is None else start_board(self.rules, start)
+        if self.history:
+            if self.outcome is None:
+                self.datacollector.mark_partial(self.episode)
+            if self.log_limit is not None:
+                self.datacollector.keep_latest(self.log_limit)
+            self.episode += 1
+        self._set_up(board)
+
+    def rewind(self, moves: int) -> None:
+        """Go back to when this episode was `moves` moves old. The log and the tally forget what came after."""
+        if self.learn:
+            raise PursuitError("a model that learns cannot rewind: its table has already changed")
+        kept = self.history[: whole_number("moves", moves, 0, len(self.history))]
+        if self.outcome is not None:
+            self.tally[self.outcome] -= 1
+        self.datacollector.forget_from(self.episode)
+        self.rounds_played = self._rounds_before
+        self._set_up(self.first_board)
+        for each in kept:
+            self.step_agent(each.action)
+
+    def _set_up(self, board: Board) -> None:
+        for agent, cell in zip(self.scheduler.agents, board.cells, strict=True):
+            self.grid.move_agent(agent, cell)
+            agent.action, agent.reward = None, 0.0
+        for hunter in self.hunters:
+            hunter.open = None
+        self.first_board, self.scheduler.turn = board, board.turn
+        self.round, self._rounds_before = 1, self.rounds_played
+        self.outcome: Outcome | None = None
+        self.history: list[Move] = []
+
+    def _end_round(self) -> None:
+        self.rounds_played += 1
+        self.datacollector.collect(self)
+        if self.outcome is None:
+            self.round += 1
+
+    @property
+    def status(self) -> str:
+        state = f"{self.scheduler.current.name} to move" if self.outcome is None else self.outcome.label
+        return f"episode {self.episode}, round {self.round}: {state}"
+
+    def __repr__(self) -> str:
+        hunter1, hunter2, prey = self.board.cells
+        return f"PursuitModel({self.status}; hunters at {hunter1} and {hunter2}, prey at {prey})"
+
+    def _repr_svg_(self) -> str:
+        return board_svg(self.rules, self.board, self.outcome, width=320)
