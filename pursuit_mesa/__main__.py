@@ -1,0 +1,3 @@
+from pursuit_mesa.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The `pursuit` command. Commands import what they need as they run, so that help is quick."""

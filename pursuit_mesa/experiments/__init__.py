@@ -1,0 +1,1 @@
+"""Trials, statistics, the paper's claims, sweeps and reports."""

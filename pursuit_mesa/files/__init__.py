@@ -1,0 +1,1 @@
+"""Saving and loading batches, Q-tables and policies as Parquet or CSV."""

@@ -1,0 +1,94 @@
+"""Tables on disk, read and written a piece at a time. Rows are labelled with their number in the file."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from io import TextIOWrapper
+from itertools import chain, islice
+from typing import BinaryIO
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+from charset_normalizer import from_bytes
+
+from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.support.limits import require_memory
+
+FORMATS = ("parquet", "csv")
+ROWS_AT_ONCE = 100_000
+BYTES_PER_ROW = 80  # at the peak of reading a batch
+HEADER = re.compile(r"\bprey_dx\b", re.IGNORECASE)  # a column that every kind of table has
+
+
+def write_table(pieces: Iterable[pd.DataFrame], file: BinaryIO, format_: str) -> None:
+    tables = (pa.Table.from_pandas(piece, preserve_index=False) for piece in pieces)
+    first = next(tables)
+    writer = pyarrow.parquet.ParquetWriter if format_ == "parquet" else pyarrow.csv.CSVWriter
+    with writer(file, first.schema) as out:
+        for table in chain([first], tables):
+            out.write_table(table)
+
+
+def read_table(file: BinaryIO) -> Iterator[pd.DataFrame]:
+    head = file.read(16_384)
+    file.seek(0)
+    if not head:
+        raise PursuitError("the file is empty")
+    try:
+        yield from _read_parquet(file) if head.startswith(b"PAR1") else _read_csv(file, head)
+    except (pa.ArrowException, OSError) as error:
+        raise PursuitError(f"the Parquet file is truncated or damaged ({_line(error)})") from None
+    except (pd.errors.ParserError, csv.Error) as error:
+        raise PursuitError(f"the CSV file is truncated or damaged ({_line(error)})") from None
+
+
+def _read_parquet(file: BinaryIO) -> Iterator[pd.DataFrame]:
+    source, done = pyarrow.parquet.ParquetFile(file), 0
+    require_memory(source.metadata.num_rows * BYTES_PER_ROW, f"reading {source.metadata.num_rows:,} rows")
+    for piece in source.iter_batches(ROWS_AT_ONCE):
+        yield piece.to_pandas(ignore_metadata=True).set_axis(range(done, done + len(piece)))
+        done += len(piece)
+
+
+def _read_csv(file: BinaryIO, head: bytes) -> Iterator[pd.DataFrame]:
+    size = file.seek(0, 2)
+    require_memory(
+        size / len(head) * head.count(b"\n") * BYTES_PER_ROW, f"reading {size / 1e9:.1f} GB of CSV"
+    )
+    file.seek(0)
+    encoding = from_bytes(head).best()
+    text = TextIOWrapper(file, encoding.encoding if encoding else "ascii", errors="replace")
+    lines = enumerate(islice(iter(lambda: text.readline(16_384), ""), 100), start=1)
+    number, header = next(((number, line) for number, line in lines if HEADER.search(line)), (0, ""))
+    if not header:
+        raise PursuitError(
+            "this is not a batch, Q-table or policy in Parquet or CSV: it has no column prey_dx"
+        )
+    separator = max(",;\t|", key=header.count)
+    names = next(csv.reader([header.lstrip("\ufeff")], delimiter=separator, skipinitialspace=True))
+    text.seek(0)
+    pieces = pd.read_csv(
+        text,
+        sep=separator,
+        skiprows=number - 1,
+        dtype="category",
+        chunksize=ROWS_AT_ONCE,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+        index_col=False,
+        low_memory=False,
+    )
+    for piece in pieces:
+        if separator != ",":
+            piece = piece.apply(lambda column: column.map(_decimal_point, na_action="ignore"))
+        yield piece.set_axis(names, axis=1).set_axis(piece.index + number + 1)
+
+
+def _decimal_point(cell: str) -> str:
+    return cell.replace(",", ".")
+
+
+def _line(error: Exception) -> str:
+    return " ".join(str(error).split())
