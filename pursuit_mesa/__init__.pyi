@@ -1,4 +1,4 @@
-from .dashboard.app import Dashboard as Dashboard
+from .dashboard.notebook import Dashboard as Dashboard
 from .engine.exact import evaluate as evaluate
 from .engine.optimum import optimum as optimum
 from .engine.outlook import Outlook as Outlook

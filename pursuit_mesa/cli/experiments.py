@@ -38,15 +38,11 @@ def reproduce(
     require_free([out / name for name in FILES], force)
     with progress_bar("trials") as show:
         show(0, experiment.trials)
-        results = run_experiment(
-            experiment, workers, lambda so_far: show(so_far.trials_done, experiment.trials)
-        )
+        results = run_experiment(experiment, workers, lambda so_far: show(so_far.trials_done, experiment.trials))
     write_files(out, result_files(results), force)
     if as_json:
         tables = {"summary": results.summary, "claims": claims_frame(results.claims)}
-        print_json(
-            {name: table.to_dict("records") for name, table in tables.items()} | {"notes": results.notes()}
-        )
+        print_json({name: table.to_dict("records") for name, table in tables.items()} | {"notes": results.notes()})
         return
     for measure, title in TABLE_TITLES.items():
         print_table(title, results.table(measure))
@@ -77,9 +73,7 @@ def sweep(
 
     study = Study.load(file)
     combinations = len(study.runs())
-    announcement = (
-        f"{combinations * study.trials:,} runs: {combinations:,} combinations × {study.trials} trials"
-    )
+    announcement = f"{combinations * study.trials:,} runs: {combinations:,} combinations × {study.trials} trials"
     (errors if as_json else output).print(announcement)
     with progress_bar("runs") as show:
         results = sweeps.sweep(study, out, workers, scheduler, show)

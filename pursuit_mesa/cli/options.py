@@ -25,9 +25,7 @@ def _run_plugins(paths: list[Path] | None) -> None:
 Force = Annotated[bool, typer.Option("--force", help="Overwrite what exists.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
 SeedOption = Annotated[int, typer.Option("--seed", help="Where all randomness comes from.")]
-Workers = Annotated[
-    int | None, typer.Option(help="Cores to use; all by default. Results do not depend on it.")
-]
+Workers = Annotated[int | None, typer.Option(help="Cores to use; all by default. Results do not depend on it.")]
 Plugins = Annotated[
     list[Path] | None,
     typer.Option("--plugin", callback=_run_plugins, help="A Python file that adds learners or orders."),
@@ -40,9 +38,7 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     The command gets the flags given, unvalidated, as `Annotated[dict, TheClass]` declares.
     """
     parameters = inspect.signature(command).parameters
-    groups = {
-        name: fields for name, parameter in parameters.items() if (fields := _fields(parameter.annotation))
-    }
+    groups = {name: fields for name, parameter in parameters.items() if (fields := _fields(parameter.annotation))}
 
     @wraps(command)
     def expanded(**given: Any) -> None:
@@ -58,9 +54,7 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _fields(annotation: Any) -> dict[str, FieldInfo]:
-    classes = [
-        each for each in get_args(annotation) if isinstance(each, type) and each in Settings.__subclasses__()
-    ]
+    classes = [each for each in get_args(annotation) if isinstance(each, type) and each in Settings.__subclasses__()]
     fields = {name: field for each in classes for name, field in each.model_fields.items()}  # type: ignore[attr-defined]
     return {name: field for name, field in fields.items() if not isinstance(field.default, Settings)}
 
@@ -72,8 +66,6 @@ def _flag(name: str, field: FieldInfo) -> inspect.Parameter:
         annotation: Any = Annotated[bool | None, typer.Option("--shared/--separate", help=field.description)]
     else:
         words = [each for each in get_args(field.annotation) if isinstance(each, str)]
-        option = typer.Option(
-            help=f"{field.description}  [default: {default}]", metavar="|".join(words) or "VALUE"
-        )
+        option = typer.Option(help=f"{field.description}  [default: {default}]", metavar="|".join(words) or "VALUE")
         annotation = Annotated[str | None, option]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

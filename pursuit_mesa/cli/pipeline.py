@@ -19,9 +19,7 @@ PolicyFile = Annotated[Path, typer.Argument(help="A Q-table or policy.")]
 StartOption = Annotated[str, typer.Option(help="Where episodes begin: default or fig6.")]
 AssumeRules = Annotated[
     bool,
-    typer.Option(
-        "--assume-rules", help="If the file states no rules, take them from the flags and defaults."
-    ),
+    typer.Option("--assume-rules", help="If the file states no rules, take them from the flags and defaults."),
 ]
 OtherRules = Annotated[
     bool,
@@ -108,7 +106,7 @@ def evaluate(
     """
     policy, played = _open(file, (lab.QTable, lab.Policy), rules, assume_rules, other_rules)
     score = lab.evaluate(played, policy, start)
-    _report(as_json, f"{score}\n{played!r}", asdict(score) | {"rules": played.model_dump()})
+    _report(as_json, f"{score!r}\n{played!r}", asdict(score) | {"rules": played.model_dump()})
 
 
 def animate(
@@ -148,9 +146,7 @@ def _require_table_out(out: Path, force: bool) -> None:
     require_free([out], force)
 
 
-def _open(
-    file: Path, kinds: tuple[type, ...], flags: dict, assume: bool, other: bool = False
-) -> tuple[Any, Rules]:
+def _open(file: Path, kinds: tuple[type, ...], flags: dict, assume: bool, other: bool = False) -> tuple[Any, Rules]:
     """What a file holds, and the rules to go on under."""
     from pursuit_mesa.files.saved import read
 

@@ -56,8 +56,6 @@ def maze(
         model, paths = run_maze(chosen, seed, show)
     write_files(out, maze_files(model, paths), force)
     if as_json:
-        print_json(
-            {"episodes": model.episode, "last_steps": model.lengths[-1], "shortest": model.maze.shortest}
-        )
+        print_json({"episodes": model.episode, "last_steps": model.lengths[-1], "shortest": model.maze.shortest})
     else:
         output.print(f"{model}\nThe table, plot and GIF are in {out}")

@@ -40,9 +40,7 @@ def chain_of(rules: Rules, policy: Policy) -> Chain:
 
 
 def _edges(targets: NDArray[np.uint16], chances: Vector) -> Edges:
-    actions, sources = np.nonzero(
-        chances.T > NEGLIGIBLE
-    )  # by action: neighbouring edges then rarely share a target
+    actions, sources = np.nonzero(chances.T > NEGLIGIBLE)  # by action: neighbouring edges then rarely share a target
     return Edges(sources.astype(np.uint16), targets[sources, actions], chances[sources, actions])
 
 
@@ -64,9 +62,7 @@ def pull(edges: Edges, worth: Vector) -> Vector:
 
 
 @compiled
-def push_rounds(
-    chain: Chain, mass: Vector, first_turn: int, played: int, until: int, totals: Vector
-) -> Vector:
+def push_rounds(chain: Chain, mass: Vector, first_turn: int, played: int, until: int, totals: Vector) -> Vector:
     """The mass still in play after round `until`.
 
     What ends on the way is added to `totals`: each outcome's probability, and below it that times its rounds.

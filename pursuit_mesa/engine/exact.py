@@ -32,9 +32,7 @@ def evaluate(rules: Rules, policy: Policy | QTable | None = None, start: Start =
         if not mass.any():
             break
         if next_leap <= played < rules.max_rounds:
-            for rest, error in leaps(
-                chain, mass, played, rules.size, (rules.max_rounds - played) // rules.size
-            ):
+            for rest, error in leaps(chain, mass, played, rules.size, (rules.max_rounds - played) // rules.size):
                 if error <= TOLERANCE * (totals + rest)[0, Outcome.SUCCESS]:
                     return Score.from_totals(*(totals + rest.clip(min=0)))
             next_leap = 4 * played

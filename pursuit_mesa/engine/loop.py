@@ -72,9 +72,7 @@ def play_stretch(
                 used += 1
                 state = after_hunter[hunter, state, np.uint8(action)]
             if state < live:
-                state = after_prey[
-                    state, np.uint8(pick_uniformly(draw(seed, number, round_, PREY), PREY_SLOTS))
-                ]
+                state = after_prey[state, np.uint8(pick_uniformly(draw(seed, number, round_, PREY), PREY_SLOTS))]
             turn = 0
 
         outcome = TIMEOUT if state < live else state - live

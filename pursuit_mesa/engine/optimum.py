@@ -23,9 +23,7 @@ def optimum(rules: Rules, start: Start = None) -> float:
     rounds = np.zeros(game.states)  # to go from the beginning of a round
     for _ in range(MAX_SWEEPS):
         checkpoint()
-        later = {
-            PREY: np.append(rounds, ends)[game.after_prey].mean(axis=1)
-        }  # rounds after this one, by turn
+        later = {PREY: np.append(rounds, ends)[game.after_prey].mean(axis=1)}  # rounds after this one, by turn
         for hunter in (HUNTER2, HUNTER1):
             later[hunter] = np.append(later[hunter + 1], ends)[game.after_hunter[hunter]].min(axis=1)
         before, rounds = rounds, 1 + later[HUNTER1]

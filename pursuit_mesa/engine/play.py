@@ -19,9 +19,7 @@ from pursuit_mesa.support.limits import MAX_EPISODES, require_memory, whole_numb
 from pursuit_mesa.support.seeds import Seed, resolve_seed
 
 
-def collect(
-    rules: Rules, episodes: int, rng: Seed = None, policy: Policy | QTable | None = None
-) -> EpisodeBatch:
+def collect(rules: Rules, episodes: int, rng: Seed = None, policy: Policy | QTable | None = None) -> EpisodeBatch:
     """The episodes that `PursuitModel` plays with this seed. The hunters are random unless given a policy."""
     episodes, seed = whole_number("episodes", episodes, 1, MAX_EPISODES), resolve_seed(rng)
     policy = policy and as_policy(policy)
@@ -44,9 +42,7 @@ def collect(
     return EpisodeBatch(rules, Moves(moves.episodes, moves.states[:used], moves.actions[:used]), seed)
 
 
-def sample(
-    rules: Rules, policy: Policy | QTable, episodes: int = 1000, rng: Seed = None, start: Start = None
-) -> Score:
+def sample(rules: Rules, policy: Policy | QTable, episodes: int = 1000, rng: Seed = None, start: Start = None) -> Score:
     """Score a policy as the paper does: by playing episodes with learning off."""
     episodes, policy = whole_number("episodes", episodes, 1, MAX_EPISODES), as_policy(policy)
     counts, rounds = np.zeros(len(Outcome)), np.zeros(len(Outcome))

@@ -27,8 +27,10 @@ class Score:
         steps = rounds[Outcome.SUCCESS] / weights[Outcome.SUCCESS] if success else math.nan
         return cls(success, failure, timeout, float(steps), float(rounds.sum() / weights.sum()))
 
+    def __str__(self) -> str:
+        shares = f"success {self.success:.1%}, failure {self.failure:.1%}, timeout {self.timeout:.1%}"
+        return f"{shares}, {self.steps:.1f} steps" if self.success else f"{shares}, no steps figure"
+
     def __repr__(self) -> str:
-        shares = f"success {self.success:.2%}, failure {self.failure:.2%}, timeout {self.timeout:.2%}"
-        return (
-            f"Score({shares}, {f'{self.steps:.2f} steps to success' if self.success else 'no steps figure'})"
-        )
+        shares = f"success={self.success:.6f}, failure={self.failure:.6f}, timeout={self.timeout:.6f}"
+        return f"Score({shares}, steps={self.steps:.3f})"

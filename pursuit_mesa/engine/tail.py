@@ -49,9 +49,7 @@ def _extend(basis: Vector, size: int, vector: Vector, coordinates: Vector) -> fl
 
 
 @compiled
-def _play(
-    basis: Vector, steps: Vector, ends: Vector, played: int, lap: int, laps: int
-) -> tuple[Vector, float]:
+def _play(basis: Vector, steps: Vector, ends: Vector, played: int, lap: int, laps: int) -> tuple[Vector, float]:
     """The totals from the first basis vector, and how much of the last one's residual they leave out."""
     size = len(basis)
     coordinates, after, totals, missed = np.zeros(size), np.zeros(size), np.zeros((2, 3)), 0.0
@@ -64,9 +62,7 @@ def _play(
                 _add(after, amount, steps[each])
                 for end in range(2):
                     totals[0, end] += amount * ends[each, 0, end]
-                    totals[1, end] += amount * (
-                        ends[each, 1, end] + ends[each, 0, end] * (played + done * lap)
-                    )
+                    totals[1, end] += amount * (ends[each, 1, end] + ends[each, 0, end] * (played + done * lap))
         coordinates, after = after, coordinates
     for each, amount in enumerate(coordinates):
         totals[0, 2] += amount * basis[each].sum()

@@ -37,13 +37,7 @@ class Claim(NamedTuple):
     @property
     def verdict(self) -> Verdict:
         verdicts = {check.verdict for check in self.checks}
-        return (
-            "contradicted"
-            if "contradicted" in verdicts
-            else "holds"
-            if verdicts == {"holds"}
-            else "undecided"
-        )
+        return "contradicted" if "contradicted" in verdicts else "holds" if verdicts == {"holds"} else "undecided"
 
 
 def judge_claims(trials: pd.DataFrame, rules: Rules) -> list[Claim]:
@@ -120,9 +114,7 @@ class _Evidence:
 
     def no_faster_than_random(self, method: str) -> Check:
         steps = random_score(self.rules).steps
-        return _against(
-            f"steps: {method} ≥ random play's {steps:.1f}", self._of(method)["steps"], "≥", steps, "rounds"
-        )
+        return _against(f"steps: {method} ≥ random play's {steps:.1f}", self._of(method)["steps"], "≥", steps, "rounds")
 
     def oscillates(self, method: str) -> Check:
         rows = self.trials[self.trials["method"] == method]
@@ -136,19 +128,13 @@ class _Evidence:
         return _against(f"{method}'s chance of going up > 50%", 100 * self._of(method)["fig6_up"], ">", 50.0)
 
     def acts_at_random(self, method: str) -> Check:
-        distance = 50 * (self._of(method)[list(FIG6_COLUMNS)] - 1 / len(FIG6_COLUMNS)).abs().sum(
-            axis=1, skipna=False
-        )
-        return _against(
-            f"{method}'s distance from equal chances < {NEAR_RANDOM:g}", distance, "<", NEAR_RANDOM
-        )
+        distance = 50 * (self._of(method)[list(FIG6_COLUMNS)] - 1 / len(FIG6_COLUMNS)).abs().sum(axis=1, skipna=False)
+        return _against(f"{method}'s distance from equal chances < {NEAR_RANDOM:g}", distance, "<", NEAR_RANDOM)
 
     def _of(self, method: str) -> pd.DataFrame:
         return self.last[self.last["method"] == method]
 
 
-def _against(
-    statement: str, figures: pd.Series, relation: Relation, bar: float, unit: str = "points"
-) -> Check:
+def _against(statement: str, figures: pd.Series, relation: Relation, bar: float, unit: str = "points") -> Check:
     comparison = compare(figures, bar)
     return Check(statement, unit, comparison, verdict(comparison, relation))

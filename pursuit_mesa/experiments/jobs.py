@@ -63,16 +63,12 @@ class Workload:
 
     def do(self, done: Container[tuple[int, int]] = (), scheduler: str | None = None) -> Finished:
         """Yield each job's rows as it finishes, skipping the (run, trial) pairs that are `done`."""
-        pieces = math.ceil(
-            self.workers / (self.trials * len(self._groups))
-        )  # more than 1 only to fill idle cores
+        pieces = math.ceil(self.workers / (self.trials * len(self._groups)))  # more than 1 only to fill idle cores
         jobs = []
         for trial in range(self.trials):
             for group in self._groups.values():
                 left = [(place, run) for place, run in group.items() if (place, trial) not in done]
-                jobs += [
-                    Job(dict(left[each::pieces]), self.seed, trial) for each in range(min(pieces, len(left)))
-                ]
+                jobs += [Job(dict(left[each::pieces]), self.seed, trial) for each in range(min(pieces, len(left)))]
         return _on_cluster(jobs, scheduler) if scheduler and jobs else _on_threads(jobs, self.workers)
 
     def table(self, rows: list[Row]) -> pd.DataFrame:

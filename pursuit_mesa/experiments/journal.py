@@ -79,9 +79,7 @@ def _stored_fingerprint(label: Path) -> Any:
     try:
         about = json.loads(label.read_bytes())
         if about["format_version"] > FORMAT_VERSION:
-            raise PursuitError(
-                f"{label} has a newer format version than this release reads; upgrade pursuit-mesa"
-            )
+            raise PursuitError(f"{label} has a newer format version than this release reads; upgrade pursuit-mesa")
         return about["fingerprint"]
     except (json.JSONDecodeError, UnicodeError, KeyError, TypeError):
         return None

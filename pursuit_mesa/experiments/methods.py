@@ -21,21 +21,15 @@ def method_label(method: str) -> str:
     return "planner (centralised training)" if method == PLANNER else method
 
 
-def sequence_of(
-    batch: EpisodeBatch, method: str, episodes: int, learning: Learning, seed: int
-) -> EpisodeBatch:
+def sequence_of(batch: EpisodeBatch, method: str, episodes: int, learning: Learning, seed: int) -> EpisodeBatch:
     """The episodes of a batch that an order or the planner learns from."""
     if method != PLANNER:
         return BatchTrainer(batch.rules, learning).arrange(batch, method, episodes, seed)
     if whole_number("episodes", episodes, 1, MAX_EPISODES) > len(batch):
-        raise PursuitError(
-            f"the planner was to use {episodes:,} episodes; the batch has {len(batch):,}", "episodes"
-        )
+        raise PursuitError(f"the planner was to use {episodes:,} episodes; the batch has {len(batch):,}", "episodes")
     return batch[:episodes]
 
 
-def train_on(
-    batch: EpisodeBatch, method: str, episodes: int, learning: Learning, seed: int
-) -> QTable | Policy:
+def train_on(batch: EpisodeBatch, method: str, episodes: int, learning: Learning, seed: int) -> QTable | Policy:
     sequence = sequence_of(batch, method, episodes, learning, seed)
     return plan(sequence, seed) if method == PLANNER else BatchTrainer(batch.rules, learning).replay(sequence)

@@ -70,9 +70,7 @@ class Results:
             *discard_notes(self.trials),
         ]
         if PLANNER in self.experiment.methods:
-            notes.append(
-                "The planner trains on whole boards; in play each of its hunters sees only its own view."
-            )
+            notes.append("The planner trains on whole boards; in play each of its hunters sees only its own view.")
         return notes
 
     def curves(self, *measures: str, single_trials: bool = False) -> Figure:

@@ -15,9 +15,7 @@ from pursuit_mesa.figures.render import render
 
 FILES = ("trials.csv", "claims.csv", "settings.json", "fig4.png", "fig5.png", "fig6.png", "report.html")
 
-_templates = Environment(
-    loader=PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True
-)
+_templates = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True)
 _templates.filters["signed"] = lambda value: "–" if math.isnan(value) else f"{value:+.2f}"
 _templates.filters["p"] = lambda p: "–" if math.isnan(p) else "< 0.001" if p < 0.001 else f"{p:.3f}"
 _templates.globals |= {"titles": TABLE_TITLES, "negligible": claims.NEGLIGIBLE}

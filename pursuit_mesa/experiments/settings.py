@@ -58,6 +58,12 @@ def column_name(setting: str) -> str:
     return "success_rule" if setting == "success" else setting
 
 
+def departures(*groups: Settings) -> str:
+    """The settings that differ from the defaults, in words."""
+    changed = (f"{name} = {value}" for group in groups for name, value in group.changed().items())
+    return ", ".join(changed) or "default settings"
+
+
 class Experiment(Settings):
     """The paper's protocol: every method at every budget, trial after trial."""
 
@@ -101,18 +107,12 @@ class Experiment(Settings):
         return [self.run(method, episodes) for method in self.methods for episodes in self.budgets]
 
     def departures(self) -> str:
-        """The rules and learning settings that differ from the defaults, in words."""
-        changed = self.rules.changed() | self.learning.changed()
-        return (
-            ", ".join(f"{name} = {value}" for name, value in changed.items()) or "default rules and learning"
-        )
+        return departures(self.rules, self.learning)
 
     def command(self) -> str:
         """The command line that repeats this experiment."""
         own = {name: value for name, value in self.changed().items() if not isinstance(value, Settings)}
-        flags = (
-            {"trials": self.trials, "seed": self.seed} | own | self.rules.changed() | self.learning.changed()
-        )
+        flags = {"trials": self.trials, "seed": self.seed} | own | self.rules.changed() | self.learning.changed()
         words = ["pursuit", "reproduce"]
         for name, value in flags.items():
             text = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)

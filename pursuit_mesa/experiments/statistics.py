@@ -17,9 +17,7 @@ def summarise(trials: pd.DataFrame, by: Sequence[str], measures: Sequence[str]) 
     those are `missing` the figure (a policy that never succeeds has no steps)."""
     long = trials.melt(list(by), list(measures), "measure")
     summary = long.groupby([*by, "measure"], sort=False)["value"].agg(["mean", "std", "count", "size"])
-    reach = (
-        stats.t.ppf((1 + CONFIDENCE) / 2, summary["count"] - 1) * summary["std"] / np.sqrt(summary["count"])
-    )
+    reach = stats.t.ppf((1 + CONFIDENCE) / 2, summary["count"] - 1) * summary["std"] / np.sqrt(summary["count"])
     columns = {
         "mean": summary["mean"],
         "sd": summary["std"],
@@ -55,11 +53,7 @@ def compare(first: pd.Series, second: pd.Series | float, paired: bool = False) -
     spread = math.sqrt(np.mean([each.var() for each in samples]))
     if spread == 0:
         return Comparison(difference, difference, difference, math.nan, float(difference == 0), test, missing)
-    with warnings.catch_warnings(
-        action="ignore", category=RuntimeWarning
-    ):  # of a sample that is all but constant
-        result = (
-            stats.ttest_ind(*samples, equal_var=False) if samples[1:] else stats.ttest_1samp(samples[0], 0)
-        )
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of a sample that is all but constant
+        result = stats.ttest_ind(*samples, equal_var=False) if samples[1:] else stats.ttest_1samp(samples[0], 0)
     low, high = result.confidence_interval(CONFIDENCE)
     return Comparison(difference, low, high, difference / spread, result.pvalue, test, missing)

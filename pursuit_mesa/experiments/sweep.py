@@ -47,9 +47,7 @@ class SweepResults:
     def claims(self) -> pd.DataFrame:
         """The checks of the paper's claims, for each combination under which all its methods were run."""
         others = self._settings.columns.drop(["method", "episodes"]).tolist()
-        rules = {
-            tuple(run.columns()[name] for name in others): run.scoring_rules for run in self.study.runs()
-        }
+        rules = {tuple(run.columns()[name] for name in others): run.scoring_rules for run in self.study.runs()}
         frames = []
         for values, trials in self.table.groupby(others, sort=False):
             if set(claims.METHODS) <= set(trials["method"]):
@@ -62,15 +60,9 @@ class SweepResults:
         figures = (figure for grid in self.study.sweep for figure in self._plot(grid))
         plots = {f"plot{number}.png": each for number, each in enumerate(islice(figures, MAX_PLOTS), start=1)}
         if len(self.claims):
-            varied = [
-                name for name in self._settings if name in self.claims and self.claims[name].nunique() > 1
-            ]
+            varied = [name for name in self._settings if name in self.claims and self.claims[name].nunique() > 1]
             labels = [_describe(varied, row) for row in self.claims[varied].to_numpy(object)]
-            grid = (
-                self.claims.assign(label=labels)
-                .groupby(["label", "claim"], sort=False)["claim_verdict"]
-                .first()
-            )
+            grid = self.claims.assign(label=labels).groupby(["label", "claim"], sort=False)["claim_verdict"].first()
             if grid.index.levshape[0] <= MAX_VERDICT_ROWS:
                 plots["claims.png"] = verdict_grid(grid.unstack(sort=False), self.study.title)
         return plots
@@ -84,16 +76,12 @@ class SweepResults:
         """A line for each method, along the setting with most values; a row for each combination of the rest."""
         runs = self.study.runs_of(grid)
         settings = _settings_of(runs)
-        varied = [
-            column for name in grid if (column := column_name(name)) != "method" and len(grid[name]) > 1
-        ]
+        varied = [column for name in grid if (column := column_name(name)) != "method" and len(grid[name]) > 1]
         x = max(varied, key=lambda column: settings[column].nunique(), default="episodes")
         rest = [column for column in varied if column != x]
         panels: list[Panel] = []
         for values, part in settings.groupby(rest, sort=False) if rest else [((), settings)]:
-            lines = [
-                baselines(rules) for rules in {runs[place].scoring_rules.dynamics for place in part.index}
-            ]
+            lines = [baselines(rules) for rules in {runs[place].scoring_rules.dynamics for place in part.index}]
             summary = part.drop_duplicates().merge(self.summary)
             panels.append((_describe(rest, values), summary, lines[0] if len(lines) == 1 else {}))
             if len(panels) == ROWS_PER_PLOT:

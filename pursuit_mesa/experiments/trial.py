@@ -39,14 +39,14 @@ class Stream(IntEnum):
 class Trial:
     """The runs must have the same `rules.dynamics`. No run's result depends on which others are present."""
 
-    def __init__(self, runs: Sequence[Run], seed: int, number: int) -> None:
-        self.runs, self.number = runs, number
+    def __init__(self, runs: Sequence[Run], seed: int, number: int, batch: EpisodeBatch | None = None) -> None:
+        self.runs, self.number, self._given = runs, number, batch
         self.seeds = [derive_seed(seed, number, stream) for stream in Stream]
         self._online: tuple[QTable, int] | None = None  # a QL table and its episodes, to go on from
 
     @cached_property
     def _collected(self) -> EpisodeBatch:
-        return Demand.of(self.runs).collect(self.runs[0].rules, self.seeds[Stream.COLLECTING])
+        return self._given or Demand.of(self.runs).collect(self.runs[0].rules, self.seeds[Stream.COLLECTING])
 
     def batch(self, run: Run) -> EpisodeBatch:
         return replace(self._collected, rules=run.rules)

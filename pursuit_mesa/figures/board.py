@@ -8,7 +8,8 @@ from pursuit_mesa.game.board import AGENT_NAMES, DIRECTIONS, HUNTER1, PREY, Boar
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.game.views import cells_in_sight
 
-Chances = tuple[float, float, float]  # of success, failure and timeout
+Chances = tuple[float, float, float]  # of success, failure and neither
+Patch = tuple[Chances, str]  # a cell's colours and its label
 
 UNIT = 60  # pixels of a cell's side
 MARGIN = 22  # for the coordinates
@@ -23,29 +24,27 @@ def board_svg(
     viewer: int | None = HUNTER1,
     past: Sequence[Board] = (),
     arrows: Iterable[float] = (),
-    chances: Mapping[Cell, Chances] | None = None,
+    patches: Mapping[Cell, Patch] | None = None,
     picked: int | None = None,
     width: int | None = None,
 ) -> str:
     """Draw the agents, with `viewer`'s view in blue and a ring round the one to move.
 
-    Optional layers: trails through `past` boards, `arrows` for the mover's five probabilities, cells filled
-    by their `chances`, and a frame round the agent `picked` up. Each cell carries `data-cell="x,y"`.
+    Optional layers: trails through `past` boards, `arrows` for the mover's five probabilities, cells covered
+    by `patches`, and a frame round the agent `picked` up. Each cell carries `data-cell="x,y"`.
     """
     size, side = rules.size, rules.size * UNIT
     seen = set() if viewer is None else set(cells_in_sight(rules, board, viewer))
     parts = [_cell((x, y), size, (x, y) in seen) for x in range(size) for y in range(size)]
     parts.append(f'<svg width="{side}" height="{side}" pointer-events="none">')  # clips what wraps
-    parts += [_shares(cell, size, shares) for cell, shares in (chances or {}).items()]
+    parts += [_patch(cell, size, *patch) for cell, patch in (patches or {}).items()]
     recent = [*past[-3 * TRAIL :], board]
     parts += [_trail([each.cells[agent] for each in recent], size, agent) for agent in range(3)]
     parts += [_agent(agent, board, size, outcome is None, picked) for agent in range(3)]
     parts += [_arrow(board.cells[board.turn], size, *each) for each in zip(DIRECTIONS, arrows, strict=False)]
     if outcome is not None:
         colour = palette.OUTCOME[outcome.label]
-        parts.append(
-            f'<rect width="{side}" height="{side}" fill="none" stroke="{colour}" stroke-width="12"/>'
-        )
+        parts.append(f'<rect width="{side}" height="{side}" fill="none" stroke="{colour}" stroke-width="12"/>')
     parts.append("</svg>")
     for each in range(size):
         parts.append(_text(*_centre((each, -0.7), size), each, 14, palette.MUTED))
@@ -76,18 +75,19 @@ def _text(x: float, y: float, text: object, height: int, colour: str, weight: in
 def _cell(cell: Cell, size: int, seen: bool) -> str:
     x, y = cell
     place = f'x="{x * UNIT}" y="{(size - 1 - y) * UNIT}" width="{UNIT}" height="{UNIT}"'
-    return f'<rect data-cell="{x},{y}" {place} fill="{palette.VIEW if seen else palette.GROUND}" stroke="{palette.LINE}"/>'
+    return (
+        f'<rect data-cell="{x},{y}" {place} fill="{palette.VIEW if seen else palette.GROUND}" stroke="{palette.LINE}"/>'
+    )
 
 
-def _shares(cell: Cell, size: int, shares: Chances) -> str:
+def _patch(cell: Cell, size: int, shares: Chances, label: str) -> str:
     (x, y), inner = _centre(cell, size), UNIT - 8
-    left, bars = x - inner / 2, []
+    left, parts = x - inner / 2, []
     for share, colour in zip(shares, palette.OUTCOME.values(), strict=True):
-        bars.append(
-            f'<rect x="{left:.1f}" y="{y - inner / 2}" width="{share * inner:.1f}" height="{inner}" fill="{colour}"/>'
-        )
+        place = f'x="{left:.1f}" y="{y - inner / 2}" width="{share * inner:.1f}" height="{inner}"'
+        parts.append(f'<rect {place} fill="{colour}"/>')
         left += share * inner
-    return f'<g class="chances"><g opacity=".55">{"".join(bars)}</g>{_text(x, y, f"{shares[0]:.0%}", 16, palette.INK)}</g>'
+    return f'<g class="patch">{"".join(parts)}{_text(x, y, label, 17, "#fff", 700)}</g>'
 
 
 def _trail(cells: list[Cell], size: int, agent: int) -> str:
@@ -108,9 +108,7 @@ def _agent(agent: int, board: Board, size: int, playing: bool, picked: int | Non
     if agent == PREY:
         shape = f'<path d="M{x} {y - 22}l22 22l-22 22l-22 -22z" fill="{palette.PREY}"/>'
     else:
-        shape = f'<circle cx="{x}" cy="{y}" r="19" fill="{palette.HUNTER}"/>' + _text(
-            x, y, agent + 1, 24, "#fff", 700
-        )
+        shape = f'<circle cx="{x}" cy="{y}" r="19" fill="{palette.HUNTER}"/>' + _text(x, y, agent + 1, 24, "#fff", 700)
     if playing and agent == board.turn:
         shape += f'<circle cx="{x}" cy="{y}" r="26" fill="none" stroke="{palette.INK}" stroke-width="2.5"/>'
     if agent == picked:
@@ -134,8 +132,4 @@ def _arrow(cell: Cell, size: int, direction: Cell, probability: float) -> str:
                 (x + 1.7 * dx * scale, y - 1.7 * dy * scale),
             )
             parts.append(f'<polygon points="{" ".join(f"{a:.1f},{b:.1f}" for a, b in corners)}"/>')
-    return (
-        f'<g class="arrow" fill="{palette.INK}" stroke="#fff">{"".join(parts)}</g>'
-        if probability > 0.002
-        else ""
-    )
+    return f'<g class="arrow" fill="{palette.INK}" stroke="#fff">{"".join(parts)}</g>' if probability > 0.002 else ""

@@ -47,9 +47,7 @@ def curves(
         for axes, measure in zip(row, measures, strict=True):
             _frame(axes, measure, x, list(places))
             for index, (method, colour) in enumerate(colours.items()):
-                at = {
-                    value: place + 0.03 * (index - (len(colours) - 1) / 2) for value, place in places.items()
-                }
+                at = {value: place + 0.03 * (index - (len(colours) - 1) / 2) for value, place in places.items()}
                 _line(axes, _select(summary, method, measure), at, x, colour)
                 if paper is not None:
                     points = _select(paper, method, measure)
@@ -67,16 +65,12 @@ def curves(
                     )
         row[len(row) // 2].set_title(name, fontsize=10, parse_math=False)
 
-    keys = [
-        Line2D([], [], color=colour, marker="o", label=label(method)) for method, colour in colours.items()
-    ]
-    drawn = {
-        name for *_, baselines in panels for name, values in baselines.items() if set(values) & set(measures)
-    }
-    keys += [
-        Line2D([], [], color=palette.MUTED, linestyle=BASELINE_STYLES[name], label=name)
-        for name in sorted(drawn)
-    ]
+    if "steps" in measures:  # a wide interval should not stretch the axis down to 1
+        lowest = min(summary.loc[summary["measure"] == "steps", "mean"].fillna(5).min() for _, summary, _ in panels)
+        grid[0, measures.index("steps")].set_ylim(bottom=0.8 * min(5, lowest))
+    keys = [Line2D([], [], color=colour, marker="o", label=label(method)) for method, colour in colours.items()]
+    drawn = {name for *_, baselines in panels for name, values in baselines.items() if set(values) & set(measures)}
+    keys += [Line2D([], [], color=palette.MUTED, linestyle=BASELINE_STYLES[name], label=name) for name in sorted(drawn)]
     if paper is not None:
         keys.append(Line2D([], [], color=palette.MUTED, label="the paper", **PAPER_MARKER))
     figure.legend(handles=keys, loc="outside lower center", ncols=3 * len(measures), frameon=False)
@@ -106,10 +100,7 @@ def _line(axes: Axes, rows: pd.DataFrame, at: dict[Any, float], x: str, colour: 
 def _frame(axes: Axes, measure: str, x: str, values: list[Any]) -> None:
     tidy(axes)
     axes.set(xlabel=x, ylabel=AXIS_LABELS[measure], xlim=(-0.3, len(values) - 0.7))
-    ticks = [
-        f"{each:,.10g}" if isinstance(each, Real) and not isinstance(each, bool) else str(each)
-        for each in values
-    ]
+    ticks = [f"{each:,.10g}" if isinstance(each, Real) and not isinstance(each, bool) else str(each) for each in values]
     crowded = sum(map(len, ticks)) > 36
     axes.set_xticks(
         range(len(values)),

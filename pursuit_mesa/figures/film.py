@@ -31,9 +31,7 @@ class Camera:
             self.canvas.restore_region(self.background)
             for artist in self.moving:
                 self.figure.draw_artist(artist)
-        return Image.frombuffer("RGBA", self.canvas.get_width_height(), self.canvas.buffer_rgba()).convert(
-            "RGB"
-        )
+        return Image.frombuffer("RGBA", self.canvas.get_width_height(), self.canvas.buffer_rgba()).convert("RGB")
 
 
 def gif(frames: Iterable[Image.Image], milliseconds: list[int]) -> bytes:

@@ -30,24 +30,17 @@ def maze_svg(maze: Maze, q: NDArray[np.float64], cell: int) -> str:
         return f"{100 * x + 50:.0f},{side - 100 * y - 50:.0f}"
 
     def text(x: float, y: float, words: object, size: int, style: str = "") -> str:
-        return (
-            f'<text transform="translate({point(x, y)})" dy=".35em" font-size="{size}" {style}>{words}</text>'
-        )
+        return f'<text transform="translate({point(x, y)})" dy=".35em" font-size="{size}" {style}>{words}</text>'
 
     for each, exits in enumerate(maze.exits):
         x, y = maze.position(each)
-        parts.append(
-            f'<path d="M{point(x - 0.5, y - 0.5)}h100v-100h-100z" fill="#fff" stroke="{palette.LINE}"/>'
-        )
         for action in exits if each != maze.goal else ():
             (dx, dy), value = NEIGHBOURS[action], q[each, action]
             corners = [
                 point(x, y),
                 *(point(x + (dx + wing * dy) / 2, y + (dy + wing * dx) / 2) for wing in (1, -1)),
             ]
-            parts.append(
-                f'<polygon points="{" ".join(corners)}" fill="{SHADES[round(100 * min(value, 1))]}"/>'
-            )
+            parts.append(f'<polygon points="{" ".join(corners)}" fill="{SHADES[round(100 * min(value, 1))]}"/>')
             if maze.size <= 6:
                 parts.append(text(x + 0.36 * dx, y + 0.38 * dy, f"{value:.2f}", 10))
             if action == q[each].argmax():
@@ -58,11 +51,12 @@ def maze_svg(maze: Maze, q: NDArray[np.float64], cell: int) -> str:
     for each, name in ((maze.start, "START"), (maze.goal, "GOAL")):
         x, y = maze.position(each)
         parts.append(text(x, y - 0.28, name, 13, 'font-weight="700"'))
+    lines = "".join(f"M0 {100 * each}h{side}M{100 * each} 0v{side}" for each in range(maze.size + 1))
+    parts.append(f'<path d="{lines}" stroke="{palette.MUTED}"/>')
     walls = "".join(f"M{point(*begin)}L{point(*end)}" for begin, end in _walls(maze))
     parts.append(f'<path d="{walls}" stroke="{palette.PREY}" stroke-width="5" stroke-linecap="round"/>')
-    parts.append(
-        f'<circle transform="translate({point(*maze.position(cell))})" r="11" fill="{palette.HUNTER}" stroke="#fff"/>'
-    )
+    centre = point(*maze.position(cell))
+    parts.append(f'<circle transform="translate({centre})" r="11" fill="{palette.HUNTER}" stroke="#fff"/>')
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="-3 -3 {side + 6} {side + 6}" font-family="sans-serif" '
         f'text-anchor="middle" fill="{palette.INK}" role="img" aria-label="learner in cell {cell}">{"".join(parts)}</svg>'
@@ -91,9 +85,7 @@ def maze_gif(maze: Maze, paths: Mapping[int, Sequence[int]]) -> bytes:
     figure = Picture(4, 4.2)
     axes = figure.subplots()
     edges, font = np.arange(maze.size + 1) - 0.5, min(14, 50 / maze.size)
-    axes.pcolormesh(
-        edges, edges, np.zeros((maze.size,) * 2), cmap="Greys", vmin=0, vmax=1, edgecolor=palette.LINE
-    )
+    axes.pcolormesh(edges, edges, np.zeros((maze.size,) * 2), cmap="Greys", vmin=0, vmax=1, edgecolor=palette.LINE)
     for wall in _walls(maze):
         axes.plot(*zip(*wall, strict=True), color=palette.PREY, linewidth=3)
     for cell in range(maze.goal + 1):

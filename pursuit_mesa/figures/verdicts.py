@@ -24,9 +24,7 @@ def verdict_grid(verdicts: pd.DataFrame, title: str) -> Figure:
     figure = Picture(8 + 0.075 * max(map(len, verdicts.index)), 2.2 + 0.3 * len(verdicts))
     axes = figure.subplots()
     for y, row in enumerate(verdicts.to_numpy()):
-        axes.barh(
-            y, 0.96, 0.9, [x - 0.48 for x in range(len(row))], color=[palette.VERDICT[each] for each in row]
-        )
+        axes.barh(y, 0.96, 0.9, [x - 0.48 for x in range(len(row))], color=[palette.VERDICT[each] for each in row])
         for x, each in enumerate(row):
             axes.text(
                 x,
@@ -46,9 +44,7 @@ def verdict_grid(verdicts: pd.DataFrame, title: str) -> Figure:
             va="top",
             weight="bold",
         )
-    axes.set_xticks(
-        range(len(CLAIM_LABELS)), [f"{n}\n{text}" for n, text in enumerate(CLAIM_LABELS, start=1)], size=9
-    )
+    axes.set_xticks(range(len(CLAIM_LABELS)), [f"{n}\n{text}" for n, text in enumerate(CLAIM_LABELS, start=1)], size=9)
     axes.set_yticks(range(len(verdicts)), verdicts.index, size=9, parse_math=False)
     axes.set(xlim=(-0.5, len(CLAIM_LABELS) - 0.5), ylim=(len(verdicts) + 1, -0.5), frame_on=False)
     axes.tick_params(length=0, labeltop=True, labelbottom=False)

@@ -69,9 +69,7 @@ def stamped_frames(thing: Saved) -> Iterator[pd.DataFrame]:
         yield stamp(frame, thing.rules, thing.seed, learning)
 
 
-def stamp(
-    frame: pd.DataFrame, rules: Rules, seed: int | None, more: Mapping[str, Any] | None = None
-) -> pd.DataFrame:
+def stamp(frame: pd.DataFrame, rules: Rules, seed: int | None, more: Mapping[str, Any] | None = None) -> pd.DataFrame:
     """The format version comes last, so that a CSV cut anywhere in a row lacks it."""
     stamps = {RULES_PREFIX + name: value for name, value in rules} | {**(more or {}), "seed": seed}
     stamps["format_version"] = FORMAT_VERSION
@@ -95,9 +93,7 @@ def _read(
     found = [kind for column, kind in TELLTALE_COLUMNS.items() if column in first]
     if (kind := next((each for each in found if each in kinds), None)) is None:
         holds = KINDS[found[0]] if found else f"none of the columns {', '.join(TELLTALE_COLUMNS)}"
-        raise PursuitError(
-            f"this should be {' or '.join(KINDS[each] for each in kinds)}, but the file holds {holds}"
-        )
+        raise PursuitError(f"this should be {' or '.join(KINDS[each] for each in kinds)}, but the file holds {holds}")
     if (rules := first.stated_rules() or assumed) is None:
         raise PursuitError(
             "the file does not say what rules it was made under; "

@@ -54,18 +54,14 @@ def _read_parquet(file: BinaryIO) -> Iterator[pd.DataFrame]:
 
 def _read_csv(file: BinaryIO, head: bytes) -> Iterator[pd.DataFrame]:
     size = file.seek(0, 2)
-    require_memory(
-        size / len(head) * head.count(b"\n") * BYTES_PER_ROW, f"reading {size / 1e9:.1f} GB of CSV"
-    )
+    require_memory(size / len(head) * head.count(b"\n") * BYTES_PER_ROW, f"reading {size / 1e9:.1f} GB of CSV")
     file.seek(0)
     encoding = from_bytes(head).best()
     text = TextIOWrapper(file, encoding.encoding if encoding else "ascii", errors="replace")
     lines = enumerate(islice(iter(lambda: text.readline(16_384), ""), 100), start=1)
     number, header = next(((number, line) for number, line in lines if HEADER.search(line)), (0, ""))
     if not header:
-        raise PursuitError(
-            "this is not a batch, Q-table or policy in Parquet or CSV: it has no column prey_dx"
-        )
+        raise PursuitError("this is not a batch, Q-table or policy in Parquet or CSV: it has no column prey_dx")
     separator = max(",;\t|", key=header.count)
     names = next(csv.reader([header.lstrip("\ufeff")], delimiter=separator, skipinitialspace=True))
     text.seek(0)

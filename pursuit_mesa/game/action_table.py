@@ -27,9 +27,7 @@ class ActionTable:
         self.array = np.ascontiguousarray(array, np.float64)
         self.views = len(view_numbers(rules.view))
         if self.array.shape not in (table_shape(rules, True), table_shape(rules, False)):
-            raise PursuitError(
-                f"the array should have shape {table_shape(rules, True)}, not {self.array.shape}"
-            )
+            raise PursuitError(f"the array should have shape {table_shape(rules, True)}, not {self.array.shape}")
 
     @property
     def shared(self) -> bool:
@@ -61,9 +59,7 @@ class ActionTable:
         return pd.DataFrame(columns)
 
     @classmethod
-    def _read(
-        cls, frame: pd.DataFrame, rules: Rules
-    ) -> tuple[NDArray[np.float64], NDArray[np.intp], Columns]:
+    def _read(cls, frame: pd.DataFrame, rules: Rules) -> tuple[NDArray[np.float64], NDArray[np.intp], Columns]:
         """The array that a frame holds, and the array's row for each of the frame's."""
         columns = Columns(frame, (*VIEW_COLUMNS, "action", cls.column))
         columns.require_rules(rules)

@@ -61,9 +61,7 @@ class Columns:
 
     def views(self, width: int, prefix: str = "") -> NDArray[np.int32]:
         reach = width // 2
-        parts = [
-            self.whole_numbers(prefix + name, -reach, reach, optional=True) + reach for name in VIEW_COLUMNS
-        ]
+        parts = [self.whole_numbers(prefix + name, -reach, reach, optional=True) + reach for name in VIEW_COLUMNS]
         numbers = _view_lookup(width)[tuple(parts)]
         self.refuse(numbers < 0, f"{prefix}prey_dx to {prefix}partner_dy are not a possible view")
         return numbers
@@ -114,9 +112,7 @@ def refuse_rows(labels: Any, wrong: NDArray[np.bool_], why: str | Callable[[int]
 
 def view_columns(views: NDArray[np.integer], width: int, prefix: str = "") -> dict[str, Any]:
     """Numbered views as nullable integer columns; -1 gives an empty row."""
-    return {
-        prefix + name: column.array.take(views, allow_fill=True) for name, column in _views(width).items()
-    }
+    return {prefix + name: column.array.take(views, allow_fill=True) for name, column in _views(width).items()}
 
 
 def _text(cell: object) -> str:

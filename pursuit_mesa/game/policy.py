@@ -58,6 +58,4 @@ def _improper(array: NDArray[np.float64]) -> NDArray[np.bool_]:
 
 def _explain(probabilities: NDArray[np.float64]) -> str:
     listed = ", ".join(f"{each:g}" for each in probabilities)
-    return (
-        f"this view's probabilities ({listed}) should be at least 0 and sum to 1, not {probabilities.sum():g}"
-    )
+    return f"this view's probabilities ({listed}) should be at least 0 and sum to 1, not {probabilities.sum():g}"

@@ -33,9 +33,7 @@ def q_error(q: Values, view: int, action: int, reward: float, next_view: int, ga
 
 
 @compiled
-def q_update(
-    q: Values, view: int, action: int, reward: float, next_view: int, alpha: float, gamma: float
-) -> None:
+def q_update(q: Values, view: int, action: int, reward: float, next_view: int, alpha: float, gamma: float) -> None:
     q[view, action] += alpha * q_error(q, view, action, reward, next_view, gamma)
 
 
@@ -71,18 +69,14 @@ class QTable(ActionTable):
         seed: int | None = None,
     ) -> None:
         learning = learning or Learning()
-        super().__init__(
-            rules, np.zeros(table_shape(rules, learning.shared)) if array is None else array, seed
-        )
+        super().__init__(rules, np.zeros(table_shape(rules, learning.shared)) if array is None else array, seed)
         self.learning = learning.replace(shared=self.shared)
 
     @classmethod
     def from_frame(cls, table: pd.DataFrame, rules: Rules, learning: Learning | None = None) -> Self:
         """Without `learning`, the settings are those in the table's columns (`tau`, ...), or else the defaults."""
         array, _, columns = cls._read(table, rules)
-        stated = {
-            name: value for name in Learning.model_fields if (value := columns.constant(name)) is not None
-        }
+        stated = {name: value for name in Learning.model_fields if (value := columns.constant(name)) is not None}
         return cls(rules, learning or Learning(**stated), array)
 
     def copy(self) -> Self:

@@ -77,10 +77,7 @@ def _tables(rules: Rules) -> Tables:
         return [targets[slot * len(targets) // PREY_SLOTS] for slot in range(PREY_SLOTS)]
 
     after_hunter = [
-        [
-            [arrive(move(rules, board, each)) for each in range(len(ACTIONS))]
-            for board in _boards(rules.size, who)
-        ]
+        [[arrive(move(rules, board, each)) for each in range(len(ACTIONS))] for board in _boards(rules.size, who)]
         for who in HUNTERS
     ]
     after_prey = [prey_slots(board) for board in _boards(rules.size, PREY)]

@@ -42,9 +42,7 @@ def to_frame(rules: Rules, moves: Moves) -> pd.DataFrame:
     travelled = np.cumsum(prey_steps(rules, hunters, states, actions), axis=0)
     prey = np.stack([episodes["prey_x"], episodes["prey_y"]], axis=1) + travelled
     prey -= travelled[np.arange(len(places)) - places]
-    cells = (
-        np.hstack([state_offsets(rules.size)[states].reshape(-1, 4) + np.tile(prey, 2), prey]) % rules.size
-    )
+    cells = np.hstack([state_offsets(rules.size)[states].reshape(-1, 4) + np.tile(prey, 2), prey]) % rules.size
 
     columns = {
         "episode": episodes["number"],
@@ -61,9 +59,7 @@ def to_frame(rules: Rules, moves: Moves) -> pd.DataFrame:
     return pd.DataFrame(columns).astype(DTYPES)
 
 
-def prey_steps(
-    rules: Rules, hunters: NDArray[Any], states: NDArray[Any], actions: NDArray[Any]
-) -> NDArray[Any]:
+def prey_steps(rules: Rules, hunters: NDArray[Any], states: NDArray[Any], actions: NDArray[Any]) -> NDArray[Any]:
     """How far the prey moved just before each move, read off the change in hunter 1's offset from it.
 
     The figure for an episode's first move means nothing.

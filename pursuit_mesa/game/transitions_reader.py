@@ -69,9 +69,7 @@ def _read_rows(rules: Rules, frame: pd.DataFrame) -> Rows:
         rows["partial"] = columns.words("partial", ("false", "true", "0", "1")) % 2
 
     x1, y1, x2, y2, x, y = (columns.whole_numbers(name, 0, rules.size - 1) for name in BOARD_COLUMNS)
-    states = state_numbers(rules.size)[
-        x1 - x, y1 - y, x2 - x, y2 - y
-    ]  # negative indices wrap, like the torus
+    states = state_numbers(rules.size)[x1 - x, y1 - y, x2 - x, y2 - y]  # negative indices wrap, like the torus
     columns.refuse(states < 0, "two agents share a cell")
     rows["state"], rows["prey"] = states, np.stack([x, y], axis=1)
     seen = view_table(rules)[hunters, states]
@@ -88,10 +86,7 @@ def _read_rows(rules: Rules, frame: pd.DataFrame) -> Rows:
 def _in_order(rows: Rows) -> Rows:
     """Whole episodes keep the order they come in; rows that were sorted some other way are sorted back."""
     begins = np.diff(rows["episode"], prepend=-1) != 0
-    if (
-        pd.Index(rows["episode"][begins]).is_unique
-        and (begins | (np.diff(rows["turn"], prepend=0) > 0)).all()
-    ):
+    if pd.Index(rows["episode"][begins]).is_unique and (begins | (np.diff(rows["turn"], prepend=0) > 0)).all():
         return rows
     return rows[np.lexsort((rows["turn"], rows["episode"]))]
 
@@ -129,9 +124,7 @@ class _Episodes:
         """[row, slot]: what can follow these moves, the prey's reply included."""
         results = self.results[among]
         prey_replies = (self.hunters[among] == HUNTER2) & (results < self.game.states)
-        return np.where(
-            prey_replies[:, None], self.game.after_prey.take(results, 0, mode="clip"), results[:, None]
-        )
+        return np.where(prey_replies[:, None], self.game.after_prey.take(results, 0, mode="clip"), results[:, None])
 
     def _check_turns(self) -> None:
         turns, later = self.rows["turn"], ~self.is_first
@@ -143,13 +136,9 @@ class _Episodes:
     def _check_boards(self) -> None:
         rows = self.rows
         follows = (np.roll(self._reachable(slice(None)), 1, axis=0) == rows["state"][:, None]).any(axis=1)
-        prey = np.roll(rows["prey"], 1, axis=0) + prey_steps(
-            self.rules, self.hunters, rows["state"], rows["action"]
-        )
+        prey = np.roll(rows["prey"], 1, axis=0) + prey_steps(self.rules, self.hunters, rows["state"], rows["action"])
         follows &= (prey % self.rules.size == rows["prey"]).all(axis=1)
-        self._refuse(
-            ~self.is_first & ~follows, "this board cannot follow from the move before under these rules"
-        )
+        self._refuse(~self.is_first & ~follows, "this board cannot follow from the move before under these rules")
 
     def _check_outcomes(self, may_end_midway: bool) -> None:
         rows, lasts, outcomes = self.rows, self.lasts, self.outcomes
@@ -163,15 +152,11 @@ class _Episodes:
         ends = (self._reachable(lasts) == self.game.states + outcomes.astype(int)[:, None]).any(axis=1)
         times_out = rows["turn"][lasts] == 2 * self.rules.max_rounds - 1
         possible = np.where(outcomes == Outcome.TIMEOUT, times_out, ends | (outcomes < 0))
-        self._refuse(
-            ~possible, "this move cannot give that outcome under these rules; is a move missing?", lasts
-        )
+        self._refuse(~possible, "this move cannot give that outcome under these rules; is a move missing?", lasts)
         self._refuse(rows["outcome"] != due, "each hunter's last row, and no other, should hold the outcome")
 
         seen_next = view_table(self.rules)[self.hunters, np.roll(rows["state"], -2)]
-        self._refuse(
-            ~is_last & (rows["next_view"] != seen_next), "the next view is not the hunter's next view"
-        )
+        self._refuse(~is_last & (rows["next_view"] != seen_next), "the next view is not the hunter's next view")
 
     def _final_states(self) -> NDArray[np.uint16]:
         """For each timeout, a last move of the prey that explains both hunters' next views."""

@@ -29,14 +29,10 @@ class FittedQ:
     def feed(self, batch: EpisodeBatch) -> None:
         q, rules = self.q.array, self.q.rules
         for piece in split(batch.moves):
-            steps = unpack_all(
-                piece, self.q.rows(rules), (0.0, 1.0, 0.0)
-            )  # the "reward" tells the ends apart
+            steps = unpack_all(piece, self.q.rows(rules), (0.0, 1.0, 0.0))  # the "reward" tells the ends apart
             pairs = steps["row"] * q.shape[1] + steps["action"]
             targets = np.where(steps["next_row"] < 0, len(q) + steps["reward"], steps["next_row"]).astype(int)
-            self.counts += sparse.csr_array(
-                (np.ones(len(steps), np.int64), (pairs, targets)), self.counts.shape
-            )
+            self.counts += sparse.csr_array((np.ones(len(steps), np.int64), (pairs, targets)), self.counts.shape)
         self.counts.sort_indices()
         rewards = np.array(rules.rewards[:2])
         counts = self.counts.indptr.astype(np.int64), self.counts.indices.astype(np.int64), self.counts.data

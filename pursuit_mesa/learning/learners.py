@@ -90,9 +90,7 @@ def add_learner(rule: Rule) -> Rule:
     """Decorator: compile `rule(q, steps, settings)` and offer it as a learner under the function's name."""
     name = rule.__name__
     if name in (*BUILT_IN_LEARNERS, FITTED) or not name.isidentifier():
-        raise PursuitError(
-            f"a learner cannot be called {name!r}: it needs a function name that no built-in one has"
-        )
+        raise PursuitError(f"a learner cannot be called {name!r}: it needs a function name that no built-in one has")
     added_learners[name] = numba.njit(nogil=True, boundscheck=True)(rule)
     return rule
 

@@ -45,14 +45,10 @@ class GrowingResult:
 
     def __repr__(self) -> str:
         state = "converged" if self.converged else "not converged"
-        return (
-            f"GrowingResult({state} after {self.iterations} iterations, last change {self.changes[-1]:.3g})"
-        )
+        return f"GrowingResult({state} after {self.iterations} iterations, last change {self.changes[-1]:.3g})"
 
 
-def train_growing(
-    rules: Rules, learning: Learning | None = None, rng: Seed = None, **settings: float
-) -> GrowingResult:
+def train_growing(rules: Rules, learning: Learning | None = None, rng: Seed = None, **settings: float) -> GrowingResult:
     """Play `m` episodes with the current table, replay them, and repeat. `settings` are those of `Growth`."""
     growth, seed = Growth(**settings), resolve_seed(rng)
     q = QTable(rules, learning, seed=seed)

@@ -37,11 +37,7 @@ def add_order(order: Order) -> Order:
     It gets the episodes that PN would replay, and returns a batch in the sequence to replay.
     """
     name = order.__name__
-    if (
-        name in ("mixed", "QL", "growing", "planner", "random")
-        or SCHEDULE.fullmatch(name)
-        or not name.isidentifier()
-    ):
+    if name in ("mixed", "QL", "growing", "planner", "random") or SCHEDULE.fullmatch(name) or not name.isidentifier():
         raise PursuitError(f"an order cannot be called {name!r}: it needs a function name that no method has")
     added_orders[name] = order
     return order

@@ -26,15 +26,13 @@ Array = NDArray[np.float64]
 DISCOUNT = 0.95  # per round, so that a sooner success is worth more
 ENDINGS = np.array([1.0, -5.0])  # the worth of success and failure; a move never logged is worth 0
 CAUTION = 0.02  # an extra count that leads nowhere, so that thin evidence is trusted a little less
-STRAY = 0.01  # weight of starts from anywhere, so that rare views get a sensible action too
+STRAY = 0.05  # weight of starts from anywhere, so that rare views get a sensible action too
 STEP_SIZE, STEPS, SWEEPS, ENTROPY = 20.0, 120, 3, 0.005
 FRESH_STARTS, RESTARTS = 10, 14
 
 
 class CountedModel(NamedTuple):
-    moves: list[
-        sparse.csr_array
-    ]  # for each hunter, [state and action, the state at the next move, or an end]
+    moves: list[sparse.csr_array]  # for each hunter, [state and action, the state at the next move, or an end]
     starts: Array
     views: NDArray[np.int32]
 
@@ -46,9 +44,7 @@ def plan(batch: EpisodeBatch, rng: Seed = 0) -> Policy:
     the best so far. `rng` seeds those. The best is chosen on the counted model too.
     """
     if not len(batch.positive):
-        raise PursuitError(
-            f"the planner needs a successful episode; none of these {len(batch):,} is", "episodes"
-        )
+        raise PursuitError(f"the planner needs a successful episode; none of these {len(batch):,} is", "episodes")
     model, random = count_model(batch), np.random.default_rng(resolve_seed(rng))
     best, best_worth = np.zeros(table_shape(batch.rules, shared=True)), -np.inf
     for attempt in range(FRESH_STARTS + RESTARTS):
@@ -72,9 +68,7 @@ def count_model(batch: EpisodeBatch) -> CountedModel:
         pairs = before.astype(int) * len(ACTIONS) + actions
         for hunter in HUNTERS:
             used = (hunters == hunter) & (after != states + Outcome.TIMEOUT)
-            counts[hunter] += sparse.csr_array(
-                (np.ones(used.sum()), (pairs[used], after[used])), counts[0].shape
-            )
+            counts[hunter] += sparse.csr_array((np.ones(used.sum()), (pairs[used], after[used])), counts[0].shape)
         starts += np.bincount(before[(places < 2) & (hunters == 0)], minlength=states)
     moves = [(sparse.diags_array(1 / (each.sum(axis=1) + CAUTION)) @ each).tocsr() for each in counts]
     return CountedModel(moves, starts / max(starts.sum(), 1), views)
@@ -88,8 +82,7 @@ def _improve(model: CountedModel, logits: Array) -> tuple[Array, float]:
     states = len(model.starts)
     arrivals = [each.T.tocsr()[:states] for each in model.moves]
     gather = [
-        sparse.csr_array((np.ones(states), (each, np.arange(states))), (len(logits), states))
-        for each in model.views
+        sparse.csr_array((np.ones(states), (each, np.arange(states))), (len(logits), states)) for each in model.views
     ]
     starts, value1, visits1 = model.starts + STRAY / states, np.zeros(states), np.zeros(states)
     for step in range(STEPS):

@@ -43,9 +43,7 @@ class BatchTrainer:
         It is the same table each time: copy what you keep.
         """
         if sequence.rules != self.rules:
-            raise PursuitError(
-                f"the batch was made under other rules: {sequence.rules.differences(self.rules)}"
-            )
+            raise PursuitError(f"the batch was made under other rules: {sequence.rules.differences(self.rules)}")
         q = QTable(self.rules, self.learning, seed=sequence.seed)
         feed, bounds = replayer(q), np.unique([0, *stops, len(sequence)]).tolist()
         for done in range(self.learning.passes):

@@ -93,9 +93,7 @@ class MazeModel(mesa.Model):
 
     def q_frame(self) -> pd.DataFrame:
         cells = enumerate(self.maze.exits[: self.maze.goal])
-        rows = [
-            (cell, ACTIONS[action], self.learner.q[cell, action]) for cell, exits in cells for action in exits
-        ]
+        rows = [(cell, ACTIONS[action], self.learner.q[cell, action]) for cell, exits in cells for action in exits]
         return pd.DataFrame(rows, columns=["state", "action", "value"])
 
     def keep_latest(self, steps: int) -> None:

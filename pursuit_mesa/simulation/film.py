@@ -18,9 +18,7 @@ def model_gif(model: PursuitModel) -> bytes:
     return episode_gif(model.rules, model.boards, model.outcome)
 
 
-def play_episode(
-    rules: Rules, policy: Policy | QTable, episode: int, seed: int, start: Start = None
-) -> PursuitModel:
+def play_episode(rules: Rules, policy: Policy | QTable, episode: int, seed: int, start: Start = None) -> PursuitModel:
     """A model that has played just this episode of a seed."""
     model = PursuitModel(rules, policy, rng=seed, start=start)
     model.episode = whole_number("episode", episode, 0, MAX_EPISODES)

@@ -51,9 +51,7 @@ class PursuitModel(mesa.Model):
         self.policy.require_view(rules)
         self.q = self.policy if isinstance(self.policy, QTable) else None
         if learn and not self.q:
-            raise PursuitError(
-                "learn = True is not allowed with a Policy: hunters learn in a QTable", "learn"
-            )
+            raise PursuitError("learn = True is not allowed with a Policy: hunters learn in a QTable", "learn")
 
         self.grid = MultiGrid(rules.size, rules.size, torus=True)
         self.hunters = [Hunter(self, index, self.policy) for index in HUNTERS]
@@ -97,9 +95,7 @@ class PursuitModel(mesa.Model):
             self.outcome = Outcome.TIMEOUT
         if self.outcome is not None:
             self.tally[self.outcome] += 1
-            for hunter in (
-                self.hunters[::-1] if agent.index == HUNTER1 else self.hunters
-            ):  # in the order they moved
+            for hunter in self.hunters[::-1] if agent.index == HUNTER1 else self.hunters:  # in the order they moved
                 hunter.complete(self.outcome)
         elif self.scheduler.turn != PREY:
             self.hunters[self.scheduler.turn].complete(None)

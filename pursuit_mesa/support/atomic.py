@@ -15,9 +15,7 @@ def require_free(paths: Iterable[Path], force: bool) -> None:
         if path.is_dir():
             raise PursuitError(f"{path} is a folder, not a file")
         if path.exists() and not force:
-            raise PursuitError(
-                f"{path} exists; choose another place, or overwrite it with --force (force=True)"
-            )
+            raise PursuitError(f"{path} exists; choose another place, or overwrite it with --force (force=True)")
         folder = next(each for each in path.absolute().parents if each.exists())
         if not folder.is_dir() or not os.access(folder, os.W_OK):
             raise PursuitError(f"cannot write {path}: {folder} is not a writable folder")

@@ -27,6 +27,4 @@ def whole_number(setting: str, value: object, lowest: int, highest: int) -> int:
 def require_memory(needed: float, job: str) -> None:
     available = psutil.virtual_memory().available
     if needed > available:
-        raise PursuitError(
-            f"{job} needs about {needed / 1e9:,.1f} GB of memory; {available / 1e9:.1f} GB is free"
-        )
+        raise PursuitError(f"{job} needs about {needed / 1e9:,.1f} GB of memory; {available / 1e9:.1f} GB is free")

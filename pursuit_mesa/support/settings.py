@@ -23,9 +23,7 @@ class Settings(BaseModel):
     def differences(self, other: Self) -> str:
         """Where these settings depart from `other`, as in "size = 9, not 7"."""
         theirs = dict(other)
-        return "; ".join(
-            f"{name} = {ours}, not {theirs[name]}" for name, ours in self if ours != theirs[name]
-        )
+        return "; ".join(f"{name} = {ours}, not {theirs[name]}" for name, ours in self if ours != theirs[name])
 
     def changed(self) -> dict[str, Any]:
         """The settings that are not at their defaults."""

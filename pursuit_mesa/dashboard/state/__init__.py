@@ -1,0 +1,1 @@
+"""What one browser tab holds. Nothing here is shared between tabs."""
