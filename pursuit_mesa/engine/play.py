@@ -6,6 +6,7 @@ import numpy as np
 
 from pursuit_mesa.engine.exact import evaluate, random_score
 from pursuit_mesa.engine.loop import Game, Online, play_stretch
+from pursuit_mesa.engine.random_loop import LANES, collect_stretch
 from pursuit_mesa.engine.score import Score
 from pursuit_mesa.game.board import Outcome
 from pursuit_mesa.game.episodes import EpisodeBatch
@@ -33,11 +34,13 @@ def collect(rules: Rules, episodes: int, rng: Seed = None, policy: Policy | QTab
     done = used = 0
     while done < episodes:
         checkpoint()
-        if used + 2 * rules.max_rounds > len(moves.states):  # the episodes ran longer than expected
-            room += room // 4 + 2 * rules.max_rounds
+        if used + _spare(rules) > len(moves.states):  # the episodes ran longer than expected
+            room += room // 4 + _spare(rules)
             moves = Moves(moves.episodes, np.resize(moves.states, room), np.resize(moves.actions, room))
         rest = moves._replace(episodes=moves.episodes[done:])
-        played, used = play_stretch(game, rest, used, policy and policy.array, None)
+        played, used = (
+            play_stretch(game, rest, used, policy.array, None) if policy else collect_stretch(game, rest, used)
+        )
         done += played
     return EpisodeBatch(rules, Moves(moves.episodes, moves.states[:used], moves.actions[:used]), seed)
 
@@ -68,7 +71,12 @@ def memory_to_collect(rules: Rules, episodes: int, mean_rounds: float) -> int:
 
 
 def _room(rules: Rules, episodes: int, mean_rounds: float) -> int:
-    return int(2.05 * mean_rounds * episodes) + 4 * rules.max_rounds
+    return int(2.05 * mean_rounds * episodes) + 2 * _spare(rules)
+
+
+def _spare(rules: Rules) -> int:
+    """The room that the loops need in order to begin."""
+    return LANES * 2 * rules.max_rounds
 
 
 def _game(rules: Rules, table: Policy | QTable | None, seed: int, start: Start = None) -> Game:
@@ -83,6 +91,6 @@ def _forgetful(game: Game, numbers: range, policy: Policy | None, online: Online
     moves.episodes["number"] = np.arange(numbers.start, numbers.stop)
     while len(moves.episodes):
         checkpoint()
-        played, _ = play_stretch(game, moves, 0, policy and policy.array, online)
+        played, _ = play_stretch(game, moves, 0, policy.array if policy else None, online)
         yield moves._replace(episodes=moves.episodes[:played])
         moves = moves._replace(episodes=moves.episodes[played:])

@@ -20,10 +20,14 @@ def _splitmix(stream: np.uint64, position: int) -> np.uint64:
 
 
 @compiled
-def draw(seed: int, episode: int, round_: int, agent: int) -> int:
+def episode_stream(seed: int, episode: int) -> np.int64:
+    return np.int64(_splitmix(_splitmix(np.uint64(seed), 0), episode))
+
+
+@compiled
+def draw(stream: int, round_: int, agent: int) -> np.int64:
     """32 random bits."""
-    stream = _splitmix(_splitmix(np.uint64(seed), 0), episode)
-    return np.int64(_splitmix(stream, 3 * round_ + agent) >> np.uint64(32))  # type: ignore[return-value]
+    return np.int64(_splitmix(np.uint64(stream), 3 * round_ + agent) >> np.uint64(32))
 
 
 @compiled

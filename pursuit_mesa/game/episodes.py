@@ -74,8 +74,12 @@ class EpisodeBatch:
     def __len__(self) -> int:
         return len(self.moves.episodes)
 
+    def __iter__(self) -> Iterator[Self]:
+        """Each episode as a batch of one."""
+        return (replace(self, moves=self.moves._replace(episodes=each)) for each in self.moves.episodes[:, None])
+
     def __getitem__(self, which: Any) -> Self:
-        episodes = np.ascontiguousarray(self.moves.episodes[which])
+        episodes = self.moves.episodes.take(np.atleast_1d(np.arange(len(self))[which]))
         return replace(self, moves=self.moves._replace(episodes=episodes))
 
     def __add__(self, other: Self) -> Self:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pursuit_mesa.game.board import ACTIONS, AGENT_NAMES, PREY, Board, Outcome
-from pursuit_mesa.game.chance import draw, pick, pick_uniformly
+from pursuit_mesa.game.chance import draw, episode_stream, pick, pick_uniformly
 from pursuit_mesa.game.policy import Policy
 from pursuit_mesa.game.qtable import TERMINAL, QTable
 from pursuit_mesa.game.rules import move, prey_options
@@ -38,7 +38,7 @@ class Player(mesa.Agent):
         raise NotImplementedError
 
     def _draw(self) -> int:
-        return draw(self.model.seed, self.model.episode, self.model.round, self.index)
+        return draw(episode_stream(self.model.seed, self.model.episode), self.model.round, self.index)
 
 
 class Prey(Player):
