@@ -23,6 +23,8 @@ with needs_extra("pettingzoo"):
     from pettingzoo import AECEnv
     from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
+RENDER_MODES = ["rgb_array", "ansi", "human"]  # human prints the ansi board after each step
+
 Observation = NDArray[np.int8]
 Actor = Callable[[Observation], Sequence[float]]
 
@@ -58,15 +60,15 @@ class PursuitEnv(AECEnv):
 
     metadata = {  # noqa: RUF012
         "name": "pursuit_mesa_v0",
-        "render_modes": ["rgb_array", "ansi"],
+        "render_modes": RENDER_MODES,
         "render_fps": 4,
         "is_parallelizable": False,  # hunter 2 sees hunter 1's move
     }
 
     def __init__(self, rules: Rules | None = None, render_mode: str | None = None) -> None:
         super().__init__()
-        if render_mode not in (None, *self.metadata["render_modes"]):  # type: ignore[misc]
-            raise unknown("render_mode", render_mode, ("rgb_array", "ansi"))
+        if render_mode not in (None, *RENDER_MODES):
+            raise unknown("render_mode", render_mode, RENDER_MODES)
         self.rules, self.render_mode = rules or Rules(), render_mode
         self.possible_agents = ["hunter_1", "hunter_2"]
         shape = self.rules.view, self.rules.view, 3
@@ -101,11 +103,16 @@ class PursuitEnv(AECEnv):
             self.model.step_agent()
         self._publish()
         self._accumulate_rewards()  # nothing is paid before the end, so there is nothing to clear
+        if self.render_mode == "human":
+            self.render()
 
     def render(self) -> NDArray[np.uint8] | str | None:
-        if self.render_mode == "ansi":
-            return board_text(self.rules, self.model.board)
-        return self._camera.pixels(self.model.board, self.model.status) if self.render_mode else None
+        if self.render_mode == "rgb_array":
+            return self._camera.pixels(self.model.board, self.model.status)
+        text = board_text(self.rules, self.model.board)
+        if self.render_mode == "human":
+            print(text, end="\n\n")
+        return text if self.render_mode == "ansi" else None
 
     def close(self) -> None:
         release(self.model)

@@ -37,7 +37,6 @@ def reproduce(
 
     require_free([out / name for name in FILES], force)
     with progress_bar("trials") as show:
-        show(0, experiment.trials)
         results = run_experiment(experiment, workers, lambda so_far: show(so_far.trials_done, experiment.trials))
     write_files(out, result_files(results), force)
     if as_json:

@@ -61,7 +61,7 @@ def run(arguments: list[str] | None = None) -> int:
     try:
         return app(arguments, prog_name="pursuit", standalone_mode=False) or 0
     except typer.TyperException as error:
-        message = error.format_message()  # type: ignore[attr-defined]
+        message = error.format_message()
     except (PursuitError, ModuleNotFoundError) as error:
         message = str(error)
     except OSError as error:

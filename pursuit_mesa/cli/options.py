@@ -55,7 +55,7 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
 
 def _fields(annotation: Any) -> dict[str, FieldInfo]:
     classes = [each for each in get_args(annotation) if isinstance(each, type) and each in Settings.__subclasses__()]
-    fields = {name: field for each in classes for name, field in each.model_fields.items()}  # type: ignore[attr-defined]
+    fields = {name: field for each in classes for name, field in each.model_fields.items()}
     return {name: field for name, field in fields.items() if not isinstance(field.default, Settings)}
 
 

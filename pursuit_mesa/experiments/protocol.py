@@ -27,7 +27,7 @@ TABLE_TITLES = {
     "success": "Table 2. Success, %",
     "timeout": "Timeouts, %",
 }
-NOTABLE_SHARE = 0.001  # of collected episodes that timed out
+NOTABLE_SHARE = 0.005  # of collected episodes that timed out
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +125,7 @@ def discard_notes(trials: pd.DataFrame) -> list[str]:
     """A word on timeouts among the collected episodes, if they are a notable share."""
     shares = trials["discarded_timeouts"] / trials["collected"].clip(lower=1)
     notable = trials[shares > NOTABLE_SHARE]
-    if notable.empty or notable["discarded_timeouts"].sum() < 10:
+    if notable.empty:
         return []
     worst = notable.loc[notable["discarded_timeouts"].idxmax()]
     discarded, collected = worst["discarded_timeouts"], worst["collected"]

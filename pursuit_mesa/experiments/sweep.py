@@ -79,11 +79,15 @@ class SweepResults:
         varied = [column for name in grid if (column := column_name(name)) != "method" and len(grid[name]) > 1]
         x = max(varied, key=lambda column: settings[column].nunique(), default="episodes")
         rest = [column for column in varied if column != x]
+        given = self.study.settings | {name: values[0] for name, values in grid.items() if len(values) == 1}
+        fixed = {name: value for name, value in given.items() if column_name(name) not in (*varied, "method", x)}
         panels: list[Panel] = []
         for values, part in settings.groupby(rest, sort=False) if rest else [((), settings)]:
             lines = [baselines(rules) for rules in {runs[place].scoring_rules.dynamics for place in part.index}]
             summary = part.drop_duplicates().merge(self.summary)
-            panels.append((_describe(rest, values), summary, lines[0] if len(lines) == 1 else {}))
+            panels.append(
+                (_describe([*rest, *fixed], [*values, *fixed.values()]), summary, lines[0] if len(lines) == 1 else {})
+            )
             if len(panels) == ROWS_PER_PLOT:
                 yield curves(panels, tuple(TABLE_TITLES), x, label=method_label, title=self.study.title)
                 panels = []

@@ -19,7 +19,7 @@ Baselines = Mapping[str, Mapping[str, float]]  # by name, then by measure
 Panel = tuple[str, pd.DataFrame, Baselines]  # a row's title, its summary and its baselines
 
 AXIS_LABELS = {"steps": "steps to success", "success": "success", "failure": "failure", "timeout": "timeouts"}
-BASELINE_STYLES = {"random play": "--", "all-seeing optimum": ":"}
+BASELINE_STYLES: dict[str, Any] = {"random play": "--", "all-seeing optimum": ":"}
 PAPER_MARKER: dict[str, Any] = {
     "linestyle": "none",
     "marker": "D",
@@ -44,11 +44,13 @@ def curves(
     colours = method_colours(method for _, summary, _ in panels for method in summary["method"])
     for row, (name, summary, baselines) in zip(grid, panels, strict=True):
         places = {value: place for place, value in enumerate(summary[x].unique())}
+        joined = pd.api.types.is_any_real_numeric_dtype(summary[x])
         for axes, measure in zip(row, measures, strict=True):
             _frame(axes, measure, x, list(places))
             for index, (method, colour) in enumerate(colours.items()):
-                at = {value: place + 0.03 * (index - (len(colours) - 1) / 2) for value, place in places.items()}
-                _line(axes, _select(summary, method, measure), at, x, colour)
+                shift = (0.03 if joined else 0.6 / len(colours)) * (index - (len(colours) - 1) / 2)
+                at = {value: place + shift for value, place in places.items()}
+                _line(axes, _select(summary, method, measure), at, x, colour, joined)
                 if paper is not None:
                     points = _select(paper, method, measure)
                     axes.plot(points[x].map(at), points["mean"], color=colour, **PAPER_MARKER)
@@ -90,16 +92,17 @@ def _select(summary: pd.DataFrame, method: str, measure: str) -> pd.DataFrame:
     return summary[(summary["method"] == method) & (summary["measure"] == measure)]
 
 
-def _line(axes: Axes, rows: pd.DataFrame, at: dict[Any, float], x: str, colour: str) -> None:
+def _line(axes: Axes, rows: pd.DataFrame, at: dict[Any, float], x: str, colour: str, joined: bool) -> None:
     places, low = rows[x].map(at), rows["low"].clip(lower=1 if axes.get_yscale() == "log" else 0)
-    axes.plot(places, rows["mean"], "o-", color=colour, markersize=4)
-    axes.fill_between(places, low, rows["high"], color=colour, alpha=0.13, linewidth=0)
+    axes.plot(places, rows["mean"], "o-" if joined else "o", color=colour, markersize=4)
+    if joined:
+        axes.fill_between(places, low, rows["high"], color=colour, alpha=0.13, linewidth=0)
     axes.vlines(places, low, rows["high"], color=colour, alpha=0.45, linewidth=1)
 
 
 def _frame(axes: Axes, measure: str, x: str, values: list[Any]) -> None:
     tidy(axes)
-    axes.set(xlabel=x, ylabel=AXIS_LABELS[measure], xlim=(-0.3, len(values) - 0.7))
+    axes.set(xlabel=x, ylabel=AXIS_LABELS[measure], xlim=(-0.4, len(values) - 0.6))
     ticks = [f"{each:,.10g}" if isinstance(each, Real) and not isinstance(each, bool) else str(each) for each in values]
     crowded = sum(map(len, ticks)) > 36
     axes.set_xticks(

@@ -59,7 +59,8 @@ def maze_svg(maze: Maze, q: NDArray[np.float64], cell: int) -> str:
     parts.append(f'<circle transform="translate({centre})" r="11" fill="{palette.HUNTER}" stroke="#fff"/>')
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="-3 -3 {side + 6} {side + 6}" font-family="sans-serif" '
-        f'text-anchor="middle" fill="{palette.INK}" role="img" aria-label="learner in cell {cell}">{"".join(parts)}</svg>'
+        f'text-anchor="middle" fill="{palette.INK}" role="img" aria-label="learner in cell {cell}">'
+        f"{''.join(parts)}</svg>"
     )
 
 

@@ -5,6 +5,7 @@ Unlike metadata or a comment line, columns survive filtering and re-saving in pa
 """
 
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 from decimal import Decimal
 from itertools import chain
 from pathlib import Path
@@ -52,7 +53,8 @@ def read(
 ) -> Any:
     """Like `load`, for an open file that should hold one of `kinds`. `assumed` serves if it states no rules."""
     try:
-        return _read(read_table(file), kinds, expected, assumed)
+        with closing(read_table(file)) as pieces:
+            return _read(pieces, kinds, expected, assumed)
     except PursuitError as error:
         raise PursuitError(f"{name}: {error}") from None
 

@@ -2,9 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from io import TextIOWrapper
-from itertools import chain, islice
+from itertools import chain
 from typing import BinaryIO
 
 import pandas as pd
@@ -13,12 +13,15 @@ import pyarrow.csv
 import pyarrow.parquet
 from charset_normalizer import from_bytes
 
+from pursuit_mesa.game.columns import THOUSANDS
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.limits import require_memory
 
 FORMATS = ("parquet", "csv")
 ROWS_AT_ONCE = 100_000
 BYTES_PER_ROW = 80  # at the peak of reading a batch
+READ_AS_WRITTEN = ("rules_max_rounds", "seed")  # as floats, they would hide a thousands separator or lose digits
+SEPARATORS = ",;\t|"
 HEADER = re.compile(r"\bprey_dx\b", re.IGNORECASE)  # a column that every kind of table has
 
 
@@ -31,7 +34,7 @@ def write_table(pieces: Iterable[pd.DataFrame], file: BinaryIO, format_: str) ->
             out.write_table(table)
 
 
-def read_table(file: BinaryIO) -> Iterator[pd.DataFrame]:
+def read_table(file: BinaryIO) -> Generator[pd.DataFrame, None, None]:
     head = file.read(16_384)
     file.seek(0)
     if not head:
@@ -57,32 +60,39 @@ def _read_csv(file: BinaryIO, head: bytes) -> Iterator[pd.DataFrame]:
     require_memory(size / len(head) * head.count(b"\n") * BYTES_PER_ROW, f"reading {size / 1e9:.1f} GB of CSV")
     file.seek(0)
     encoding = from_bytes(head).best()
-    text = TextIOWrapper(file, encoding.encoding if encoding else "ascii", errors="replace")
-    lines = enumerate(islice(iter(lambda: text.readline(16_384), ""), 100), start=1)
-    number, header = next(((number, line) for number, line in lines if HEADER.search(line)), (0, ""))
-    if not header:
-        raise PursuitError("this is not a batch, Q-table or policy in Parquet or CSV: it has no column prey_dx")
-    separator = max(",;\t|", key=header.count)
-    names = next(csv.reader([header.lstrip("\ufeff")], delimiter=separator, skipinitialspace=True))
-    text.seek(0)
-    pieces = pd.read_csv(
-        text,
-        sep=separator,
-        skiprows=number - 1,
-        dtype="category",
-        chunksize=ROWS_AT_ONCE,
-        skip_blank_lines=False,
-        skipinitialspace=True,
-        index_col=False,
-        low_memory=False,
-    )
-    for piece in pieces:
-        if separator != ",":
-            piece = piece.apply(lambda column: column.map(_decimal_point, na_action="ignore"))
-        yield piece.set_axis(names, axis=1).set_axis(piece.index + number + 1)
+    with TextIOWrapper(file, encoding.encoding if encoding else "ascii", errors="replace") as text:
+        line, separator, names = _find_header(text)
+        text.seek(0)
+        for piece in pd.read_csv(
+            text,
+            sep=separator,
+            skiprows=line - 1,
+            dtype={place: str for place, name in enumerate(names) if name.strip().lower() in READ_AS_WRITTEN},
+            chunksize=ROWS_AT_ONCE,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            index_col=False,
+            low_memory=False,
+        ):
+            for name in piece.select_dtypes(exclude=["number", "bool"]):
+                piece[name] = piece[name].astype("category").map(lambda cell: _decimal_point(cell, separator))
+            yield piece.set_axis(names, axis=1).set_axis(piece.index + line + 1)
 
 
-def _decimal_point(cell: str) -> str:
+def _find_header(text: TextIOWrapper) -> tuple[int, str, list[str]]:
+    """Its line number, its separator and its names."""
+    for number in range(1, 101):
+        line = text.readline(16_384).lstrip("\ufeff")
+        separator = max(SEPARATORS, key=line.count)
+        if HEADER.search(line) and line.count(separator) > 3:
+            return number, separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    raise PursuitError("this is not a batch, Q-table or policy in Parquet or CSV: it has no column prey_dx")
+
+
+def _decimal_point(cell: object, separator: str) -> object:
+    """Outside a file with semicolons 1,234 is ambiguous. It stays as it is, to be refused."""
+    if not isinstance(cell, str) or (separator != ";" and THOUSANDS.fullmatch(cell)):
+        return cell
     return cell.replace(",", ".")
 
 

@@ -3,6 +3,7 @@
 Errors name the row by the frame's index, which for a file holds the row's number there.
 """
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any
@@ -16,6 +17,7 @@ from pursuit_mesa.game.views import VIEW_COLUMNS, view_numbers
 from pursuit_mesa.support.errors import PursuitError
 
 RULES_PREFIX = "rules_"
+THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}[.,]\d{3}\s*")  # a number with either three decimals or a thousands separator
 
 
 class Columns:
@@ -85,6 +87,8 @@ class Columns:
             return None
         if missing:
             raise PursuitError(f"the table states its rules only in part: it lacks {', '.join(missing)}")
+        if THOUSANDS.fullmatch(written := str(self[RULES_PREFIX + "max_rounds"].iloc[0])):
+            raise PursuitError(f"{RULES_PREFIX}max_rounds is {written}, which is ambiguous; write it in plain digits")
         return Rules(**stated)
 
     def require_rules(self, rules: Rules) -> None:

@@ -6,8 +6,7 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core.errors import NumbaError
-from numba.types import CompileResultWAP
+from numba.core.types.function_type import CompileResultWAP
 from numpy.typing import NDArray
 
 from pursuit_mesa.game.episodes import EpisodeBatch
@@ -37,23 +36,30 @@ def replayer(q: QTable) -> Callable[[EpisodeBatch], None]:
 def _feed(q: QTable, batch: EpisodeBatch) -> None:
     name = q.learning.learner
     settings = RuleSettings(*(getattr(q.learning, field) for field in RuleSettings._fields))
-    steps = np.empty(2 * q.rules.max_rounds, STEP)
-    rule = _as_pointer(name, q.array, steps, settings)
+    steps, rows = np.empty(2 * q.rules.max_rounds, STEP), q.rows(q.rules)
+    if name in BUILT_IN_LEARNERS:
+        replay = partial(_replay, _as_pointer(BUILT_IN_LEARNERS[name], q.array, steps, settings))
+    else:
+        replay = partial(_replay_added, name)
     for piece in split(batch.moves):
-        _replay(rule, q.array, piece, q.rows(q.rules), q.rules.rewards, settings, steps)
-    if not np.isfinite(q.array).all():
-        raise PursuitError(f"learner {name!r} left values that are not finite", "learner")
+        replay(q.array, piece, rows, q.rules.rewards, settings, steps)
 
 
-def _as_pointer(name: str, *arguments: Any) -> Any:
-    """The rule as a function pointer, so that one cached `_replay` serves every rule."""
-    rule = (BUILT_IN_LEARNERS | added_learners)[name]
+def _as_pointer(rule: Any, *arguments: Any) -> Any:
+    """The rule as a function pointer, so that one cached `_replay` serves every built-in rule."""
     signature = tuple(map(numba.typeof, arguments))
-    try:
-        rule.compile(signature)
-    except NumbaError as error:
-        raise PursuitError(f"numba cannot compile learner {name!r}: {error}", "learner") from None
+    rule.compile(signature)
     return CompileResultWAP(rule.overloads[signature])
+
+
+def _replay_added(name: str, q: Values, *arguments: Any) -> None:
+    """A user's rule is compiled into a loop of its own: through a pointer its exceptions would be lost."""
+    try:
+        _replay_uncached(added_learners[name], q, *arguments)
+    except Exception as error:
+        raise PursuitError(f"learner {name!r} failed: {type(error).__name__}: {error}", "learner") from None
+    if not np.isfinite(q).all():
+        raise PursuitError(f"learner {name!r} left values that are not finite", "learner")
 
 
 @compiled
@@ -64,3 +70,6 @@ def _replay(
         steps = room[: episode.length]
         unpack(moves, episode, rows, rewards, steps)
         rule(q, steps, settings)
+
+
+_replay_uncached = numba.njit(nogil=True)(_replay.__wrapped__)

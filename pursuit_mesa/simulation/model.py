@@ -32,6 +32,10 @@ class PursuitModel(mesa.Model):
     `log_limit` caps the transitions that the DataCollector keeps of earlier episodes.
     """
 
+    round: int  # from 1
+    outcome: Outcome | None  # None while the episode is under way
+    history: list[Move]  # of this episode
+
     def __init__(
         self,
         rules: Rules | None = None,
@@ -141,8 +145,7 @@ class PursuitModel(mesa.Model):
             hunter.open = None
         self.first_board, self.scheduler.turn = board, board.turn
         self.round, self._rounds_before = 1, self.rounds_played
-        self.outcome: Outcome | None = None
-        self.history: list[Move] = []
+        self.outcome, self.history = None, []
 
     def _end_round(self) -> None:
         self.rounds_played += 1

@@ -12,6 +12,7 @@ from numba.core import event
 from platformdirs import user_cache_path
 
 log = logging.getLogger("pursuit_mesa")
+config: Any = numba.config
 
 
 @cache
@@ -23,23 +24,24 @@ def _cache_folder() -> str:
     package = Path(__file__).parents[1]
     sources = (path.read_bytes() for path in sorted(package.rglob("*.py")))
     digest = hashlib.sha256(b"".join(source for source in sources if b"@compiled" in source))
-    return str(Path(numba.config.CACHE_DIR or user_cache_path("pursuit-mesa")) / digest.hexdigest()[:16])
+    return str(Path(config.CACHE_DIR or user_cache_path("pursuit-mesa")) / digest.hexdigest()[:16])
 
 
 def compiled(function: Callable[..., Any]) -> Any:
-    theirs = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = _cache_folder()  # read once, as the function is wrapped
+    theirs = config.CACHE_DIR
+    config.CACHE_DIR = _cache_folder()  # read once, as the function is wrapped
     try:
         return numba.njit(nogil=True, cache=True, error_model="numpy")(function)
     finally:
-        numba.config.CACHE_DIR = theirs
+        config.CACHE_DIR = theirs
 
 
 class _Announcer(event.Listener):
     announced = False
 
     def on_start(self, started: event.Event) -> None:
-        if not self.announced and started.data["dispatcher"].__module__.startswith("pursuit_mesa."):
+        dispatcher = started.data["dispatcher"]
+        if not self.announced and (dispatcher.stats.cache_path or "").startswith(_cache_folder()):
             self.announced = True
             log.warning("Compiling the engine. This takes a few seconds, and later starts skip it.")
 

@@ -31,7 +31,7 @@ class Settings(BaseModel):
 
     @classmethod
     def _explain(cls, error: ValidationError) -> PursuitError:
-        first = error.errors()[0]
+        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")  # a misspelling comes first
         if isinstance(cause := first.get("ctx", {}).get("error"), PursuitError):
             return cause
         name = str(first["loc"][0])

@@ -1,5 +1,7 @@
 """Experiment: settings, a run in the background, and its curves, tables and verdicts."""
 
+from functools import partial
+
 import solara
 
 from pursuit_mesa.dashboard.state.bench import Bench
@@ -51,20 +53,18 @@ def Settings(bench: Bench) -> None:
 @solara.component
 def OnePolicy(lab: Lab, results: Results) -> None:
     """Picks a row of the results, to watch or inspect."""
-    wishes, set_wishes = solara.use_state({})
+    wishes: solara.Reactive[dict[str, str]] = solara.use_reactive({})
     rows, picked = results.trials, {}
+
+    def wish(column: str, value: str) -> None:
+        wishes.value = wishes.value | {column: value}
+
     with box("line", "tools"):
-        for column in ("method", "episodes", "trial"):
+        for column, default in (("method", 0), ("episodes", -1), ("trial", 0)):
             values = rows[column].astype(str)
             options = values.unique().tolist()
-            picked[column] = wishes[column] if wishes.get(column) in options else options[-(column == "episodes")]
-            menu(
-                column,
-                picked[column],
-                options,
-                lambda value, column=column: set_wishes(wishes | {column: value}),
-                method_label,
-            )  # type: ignore[misc]
+            picked[column] = wishes.value[column] if wishes.value.get(column) in options else options[default]
+            menu(column, picked[column], options, partial(wish, column), method_label)
             rows = rows[values == picked[column]]
         run = results.experiment.run(picked["method"], int(picked["episodes"]))
         recipe, row = Recipe(run, results.experiment.seed, int(picked["trial"])), rows.iloc[0]

@@ -1,0 +1,18 @@
+import sys
+
+from rich.console import Console
+from rich.table import Table
+
+from benchmarks import collection, frames, scaling, trials
+
+SECTIONS = {"collection": collection, "trials": trials, "scaling": scaling, "frames": frames}
+
+if __name__ == "__main__":
+    table = Table("ratio", "measured", "target", "met", "from", box=None)
+    for name in sys.argv[1:] or SECTIONS:
+        print(f"measuring {name}", file=sys.stderr)
+        for ratio in SECTIONS[name].ratios():
+            measured = f"{ratio.value:,.0f}×" if ratio.value > 100 else f"{ratio.value:.2f}×"
+            target = f"{'≥' if ratio.at_least else '≤'} {ratio.target:,g}×"
+            table.add_row(ratio.what, measured, target, "yes" if ratio.is_met else "NO", ratio.detail)
+    Console(width=None if sys.stdout.isatty() else 200).print(table)

@@ -1,0 +1,58 @@
+"""What ten times the episodes cost. Each measurement has a fresh process, so that memory is its own."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from threading import Event, Thread
+from typing import Any
+
+import psutil
+
+from benchmarks.measure import Ratio, best_seconds
+from pursuit_mesa import BatchTrainer, Rules, collect, load, save
+
+EPISODES = 4000  # and ten times that: what one trial of the paper collects
+
+
+def ratios() -> Iterator[Ratio]:
+    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        for stage in ("collect", "train", "save", "load"):
+            small, large = (pool.submit(cost, stage, each, Path(folder)).result() for each in (EPISODES, 10 * EPISODES))
+            for what, unit, before, after in zip(("time", "memory"), ("ms", "MB"), small, large, strict=True):
+                detail = f"{after:,.0f} and {before:,.0f} {unit}"
+                yield Ratio(f"{stage}: {what} for 10× the episodes", after / before, 11, False, detail)
+
+
+def cost(stage: str, episodes: int, folder: Path) -> tuple[float, float]:
+    """Milliseconds, and the peak megabytes above those of a warmed-up process, the stage's batch included."""
+    prepare(stage, 200, folder)()
+    process, done, peaks = psutil.Process(), Event(), []
+    resting = process.memory_info().rss
+
+    def watch() -> None:
+        while not done.is_set():
+            peaks.append(process.memory_info().rss)
+            time.sleep(0.001)
+
+    Thread(target=watch).start()
+    work = prepare(stage, episodes, folder)
+    kept = work()
+    peaks.append(process.memory_info().rss)
+    done.set()
+    del kept
+    (best,) = best_seconds(work, repeats=1 if stage in ("save", "load") else 9)
+    return 1e3 * best, (max(peaks) - resting) / 1e6
+
+
+def prepare(stage: str, episodes: int, folder: Path) -> Callable[[], Any]:
+    rules, path = Rules(), folder / f"{episodes}.parquet"
+    if stage == "collect":
+        return lambda: collect(rules, episodes, 0)
+    if stage == "load":
+        return lambda: load(path)
+    batch = collect(rules, episodes, 0)
+    if stage == "train":
+        return lambda: BatchTrainer(rules).train(batch, "NP", episodes // 4)
+    return lambda: save(batch, path, force=True)

@@ -1,0 +1,1 @@
+"""Tools for developing the project. Not part of the package."""

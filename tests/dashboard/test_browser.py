@@ -1,0 +1,323 @@
+"""The dashboard in real Chromium, used as a person would."""
+
+import json
+import re
+import shlex
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+from PIL import Image
+from playwright.sync_api import expect
+
+from pursuit_mesa import Board, EpisodeBatch, Experiment, Policy, Rules, collect, evaluate, load, save
+from pursuit_mesa.cli.main import run
+from pursuit_mesa.experiments.recipes import Recipe, trained
+from scripts.browser import serving, wait_until_listening
+
+pytestmark = pytest.mark.browser
+
+
+def click(page, *names):
+    for name in names:
+        page.get_by_role("button", name=name, exact=True).first.click()
+
+
+def field(page, label):
+    return page.get_by_label(label, exact=True)
+
+
+def type_in(page, **texts):
+    for label, text in texts.items():
+        field(page, label.replace("_", " ")).fill(str(text))
+        page.keyboard.press("Enter")
+
+
+def pick(page, name, label="policy", lane=0):
+    field(page, label).select_option(name)
+    expect(page.locator(".lane h3").nth(lane)).to_contain_text(name)
+
+
+def expect_status(page, text):
+    expect(page.locator(".status").first).to_have_text(text)
+
+
+def expect_board(page, text):
+    expect(page.locator(".picture > svg").first).to_have_attribute("aria-label", re.compile(re.escape(text)))
+
+
+def drag(page, origin, target):
+    for cell, act in ((origin, page.mouse.down), (target, page.mouse.up)):
+        page.locator(f'[data-cell="{cell}"]').first.hover()
+        act()
+
+
+def download(page, name, folder):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=name).click()
+    started.value.save_as(folder / name)
+    return folder / name
+
+
+def settled_frame(page):
+    """The frame number once the last tick has been answered."""
+    page.wait_for_timeout(700)
+    return page.locator(".transport").get_attribute("data-frame")
+
+
+def test_watch_step_back_and_keys(page):
+    assert page.locator('[data-cell][fill="#cfe3fb"]').count() == 25
+    click(page, "Step agent")
+    expect_status(page, "episode 0, round 1: hunter 2 to move")
+    click(page, "Step round", "Step round")
+    expect_status(page, "episode 0, round 3: hunter 1 to move")
+    third_round = page.locator(".picture > svg").get_attribute("aria-label")
+    click(page, "Back")
+    expect_status(page, "episode 0, round 2: prey to move")
+    page.keyboard.press("ArrowLeft")
+    expect_status(page, "episode 0, round 2: hunter 2 to move")
+    field(page, "move").fill("0")
+    expect_board(page, "hunter 1 at (0, 6), hunter 2 at (6, 0), prey at (3, 3)")
+    field(page, "move").fill("6")
+    expect_board(page, third_round)
+    click(page, "Reset")
+    expect_status(page, "episode 0, round 1: hunter 1 to move")
+    page.keyboard.press("Space")
+    expect_status(page, re.compile("round [2-9]"))
+    page.keyboard.press("Space")
+    assert settled_frame(page) == settled_frame(page)
+
+
+def test_two_policies_and_the_endless_chase(page):
+    pick(page, "P", "beside it", lane=1)
+    field(page, "speed").fill("6")
+    click(page, "Play")
+    expect(page.locator(".chase").nth(1)).to_contain_text("Endless chase")
+    expect(page.locator(".play")).to_have_text("Play")
+    episode = int(re.search(r"episode (\d+)", page.locator(".status").nth(1).inner_text())[1])
+    click(page, "Next episode")
+    expect(page.locator(".status")).to_have_text([f"episode {episode + 1}, round 1: hunter 1 to move"] * 2)
+    policy = trained(Recipe(Experiment().run("P", 10_000))).policy
+    played = collect(Rules(), episode + 1, 0, policy)
+    tally = f"{len(played.positive)} success · {len(played.negative)} failure · {len(played.timeouts)} timeout"
+    expect(page.locator(".tally").nth(1)).to_have_text(tally)
+
+
+def test_inspect_fig6_then_export_a_truthful_log(page, tmp_path):
+    click(page, "Inspect", "Fig. 6")
+    expect(page.locator(".situation")).to_contain_text("sees the prey at (0, 2) and no partner")
+    expect(page.locator(".readings th[colspan]")).to_have_text(
+        [re.compile(f"^{each}\\s") for each in ("P", "PN", "NP", "QL")]
+    )
+    expect(page.locator(".patch")).to_have_count(24)
+    expect(page.locator(".patch", has_text="✗")).to_have_count(2)
+    expect(page.locator(".history:not(.stale) img")).to_be_visible()
+    assert page.locator(".arrow").count() > 0
+    policy = trained(Recipe(Experiment().run("NP", 10_000))).policy
+    after_down = evaluate(Rules(), policy, Board((3, 0), (2, 4), (3, 3), 1))
+    shown = page.locator('[data-action="down"] .chances').nth(2).get_attribute("title")
+    assert shown.startswith(f"success {after_down.success:.6f}, failure {after_down.failure:.6f}")
+    field(page, "result").select_option("in the end")
+    expect(page.locator(".patch", has_text="%")).to_have_count(24)
+
+    click(page, "up", "down")
+    expect_status(page, "episode 0, round 1: failure")
+    click(page, "Back", "right")
+    expect_status(page, "episode 0, round 1: success")
+    click(page, "Fig. 6", "Step round")
+    expect_status(page, re.compile("episode 1, round (2: |1: (succ|fail))"))
+    click(page, "Fig. 6")
+    expect_status(page, "episode 2, round 1: hunter 1 to move")
+    drag(page, "2,4", "3,3")
+    expect(page.locator(".alert")).to_contain_text("a cell of its own")
+    drag(page, "2,4", "2,2")
+    expect(page.locator(".situation")).to_contain_text("the partner at (-1, 1)")
+
+    click(page, "Export")
+    expect(page.locator("code").first).to_have_text('pd.read_csv("transitions.csv")')
+    log = pd.read_csv(download(page, "transitions.csv", tmp_path))
+    assert log[log["episode"] == 0][["action", "reward"]].to_numpy().tolist() == [["up", 100], ["right", 100]]
+    batch = load(download(page, "transitions.parquet", tmp_path))
+    assert_frame_equal(batch.to_frame(), EpisodeBatch.from_frame(log, Rules()).to_frame())
+    for table, column, rows in (("model", "successes", 2), ("agents", "x", 6), ("q-table", "value", 3005)):
+        field(page, "table").select_option(table)
+        for format_, read in (("csv", pd.read_csv), ("parquet", pd.read_parquet)):
+            assert read(download(page, f"{table}.{format_}", tmp_path))[column].count() == rows
+    assert b"<svg" in download(page, "q-values.svg", tmp_path).read_bytes()
+    click(page, "Watch", "Step round", "Export")
+    with Image.open(download(page, "episode.gif", tmp_path)) as gif:
+        assert gif.n_frames > 1
+
+
+def test_experiment_to_policy_to_command_line(page, tmp_path):
+    click(page, "Experiment")
+    type_in(page, budgets="100, 300", trials=3, view=4, τ=0)
+    expect(page.locator(".field.wrong")).to_have_text([re.compile("view.*odd", re.S), re.compile("greater than 0")])
+    expect(field(page, "view")).to_have_value("4")
+    expect(page.get_by_role("button", name="Run", exact=True)).to_be_disabled()
+    type_in(page, view=3, τ=0.2)
+    click(page, "Run")
+    caption = page.get_by_text("Results:")
+    expect(caption).to_have_text("Results: 3 of 3 trials, seed 0, view = 3, tau = 0.2")
+    expect(page.locator(".verdict")).to_have_count(7)
+    plain = page.locator("img.curves").get_attribute("src")
+    page.get_by_text("show single trials").click()
+    expect(page.locator("img.curves")).not_to_have_attribute("src", plain)
+    type_in(page, τ=5)
+    expect(caption).to_contain_text("tau = 0.2 (not the settings above)")
+
+    field(page, "method").select_option("NP")
+    field(page, "trial").select_option("2")
+    click(page, "Watch this policy")
+    expect(page.locator(".origin")).to_have_text("300 episodes (seed 0, trial 2), view = 3, tau = 0.2")
+    watched = page.locator(".lane h3").inner_text()
+    click(page, "Experiment", "Inspect this policy")
+    expect_board(page, "hunter 1 at (3, 1), hunter 2 at (2, 4)")
+
+    click(page, "Export")
+    field(page, "table").select_option("trials")
+    trials = pd.read_parquet(download(page, "trials.parquet", tmp_path))
+    assert f"success {trials.set_index(['method', 'episodes', 'trial']).loc[('NP', 300, 2), 'success']:.1%}" in watched
+    assert download(page, "curves.png", tmp_path).read_bytes().startswith(b"\x89PNG")
+    assert run([*shlex.split(page.locator(".command").inner_text())[1:], "--out", str(tmp_path / "cli")]) == 0
+    assert_frame_equal(pd.read_csv(tmp_path / "cli/trials.csv"), trials)
+
+
+def test_the_papers_result_is_one_click_away_and_pause_answers_meanwhile(page):
+    click(page, "Run the paper's experiment")
+    expect(page.get_by_text("Results:")).to_contain_text("of 40 trials, seed 0, default settings")
+    click(page, "Watch")
+    field(page, "speed").fill("6")
+    click(page, "Play")
+    expect_status(page, re.compile("episode [1-9]"))
+    click(page, "Pause")
+    page.wait_for_timeout(2000)
+    assert settled_frame(page) == settled_frame(page)
+    click(page, "Experiment", "Cancel")
+    expect(page.get_by_role("button", name="Run", exact=True)).to_be_enabled()
+    assert "40 of 40" not in page.get_by_text("Results:").inner_text()
+
+
+def test_state_is_kept_across_pages_and_not_across_tabs(page, server, open_tab):
+    type_in(page, seed=7, episodes=200)
+    expect(page.locator(".origin")).to_contain_text("200 episodes")
+    click(page, "Step round", "Maze", "Watch")
+    expect_status(page, "episode 0, round 2: hunter 1 to move")
+    other = open_tab(server[0])
+    expect_status(other, "episode 0, round 1: hunter 1 to move")
+    expect(field(other, "seed")).to_have_value("0")
+
+    click(page, "Experiment")
+    type_in(page, size=5)
+    click(page, "Watch")
+    expect(page.locator("[data-cell]")).to_have_count(25)
+    click(page, "Reset", "Play")
+    expect_status(page, re.compile("round [2-9]"))
+    expect(field(page, "seed")).to_have_value("7")
+    expect(other.locator("[data-cell]")).to_have_count(49)
+
+    click(page, "Experiment")
+    type_in(page, max_rounds=1)
+    click(page, "Watch")
+    expect(page.locator(".alert")).to_contain_text("cannot be had")
+    expect(page.locator(".origin")).to_have_text("200 episodes (seed 0, trial 0), size = 5")
+
+
+def test_files_load_and_their_names_stay_text(page, tmp_path):
+    rules, chooser = Rules(size=5, view=3), page.locator("input[type=file]")
+    save(Policy.random(rules), policy := tmp_path / "<img src=x onerror=boom()>{{1+1}}.csv")
+    chooser.set_input_files(policy)
+    expect(page.locator(".lane h3")).to_have_text(f"{policy.name}: {evaluate(rules)}")
+    click(page, "Inspect")
+    expect(page.locator(".readings th[colspan]").last).to_have_text(policy.name)
+    click(page, "Watch")
+
+    save(collect(Rules(), 150, 0), tmp_path / "batch.csv")
+    assert (tmp_path / "batch.csv").stat().st_size > 4_000_000  # several pieces
+    chooser.set_input_files(tmp_path / "batch.csv")
+    expect(page.locator(".origin")).to_contain_text("episodes of batch.csv")
+    field(page, "policy").select_option("planner on batch.csv")
+    expect(page.locator(".lane h3")).to_contain_text("centralised training")
+
+    for size, words in ((0, "empty"), (50_100_000, "the limit is 50 MB")):
+        with (tmp_path / "bad.csv").open("wb") as file:
+            file.truncate(size)
+        chooser.set_input_files(tmp_path / "bad.csv")
+        expect(page.locator(".alert")).to_contain_text(words)
+
+
+def test_maze(page, tmp_path):
+    click(page, "Maze")
+    expect(page.get_by_role("button", name="left", exact=True)).to_be_disabled()
+    click(page, "up", "right", "up", "right")
+    expect_status(page, "episode 0, step 4: over")
+    field(page, "speed").fill("6")
+    click(page, "Play")
+    expect_status(page, "episode 99, step 4: over")
+    expect(page.locator(".play")).to_have_text("Play")
+    assert page.locator(".best").count() == 8
+    steps = pd.read_csv(download(page, "episodes.csv", tmp_path))["steps"]
+    assert (len(steps), steps.sum()) == (100, len(pd.read_csv(download(page, "maze-steps.csv", tmp_path))))
+    type_in(page, size=5)
+    expect(page.locator(".best")).to_have_count(24)
+
+
+@pytest.mark.parametrize(("width", "height"), [(1280, 720), (375, 667)])
+def test_the_controls_fit(page, width, height):
+    page.set_viewport_size({"width": width, "height": height})
+    for name, marker in (
+        ("Watch", ".upload"),
+        ("Inspect", ".readings"),
+        ("Experiment", ".settings"),
+        ("Export", ".preview"),
+        ("Maze", ".maze-curve"),
+    ):
+        click(page, name)
+        expect(page.locator(marker)).to_be_visible()
+        boxes = page.locator(".pursuit :is(button, select, input, .picture)").evaluate_all(
+            "all => all.map(each => each.getBoundingClientRect().toJSON())"
+        )
+        assert max(each["right"] for each in boxes) <= width
+        assert width < 1280 or max(each["bottom"] for each in boxes) <= height
+
+
+def test_solara_run_app_py(open_tab, tmp_path):
+    app = str(Path(__file__).parents[2] / "app.py")
+    command = [sys.executable, "-m", "solara", "run", app, "--no-open", "--no-check-version"]
+    with serving([*command, "--host", "127.0.0.1", "--port", "0"], SOLARA_HOME=str(tmp_path)) as (url, _):
+        wait_until_listening(url)
+        page = open_tab(url)
+        click(page, "Play")
+        expect_status(page, re.compile("round [2-9]"))
+
+
+def test_inside_jupyter(open_tab, tmp_path):
+    nbformat = pytest.importorskip("nbformat")
+    pytest.importorskip("jupyterlab")
+    cells = ["from pursuit_mesa import Dashboard\nlab = Dashboard()\nlab", "print(lab.model)"]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+    notebook.metadata["kernelspec"] = {"name": "python3", "display_name": "Python 3"}
+    nbformat.write(notebook, tmp_path / "a.ipynb")
+    options = {"ip": "127.0.0.1", "port": 0, "allow_root": True}
+    config = {"ServerApp": options, "IdentityProvider": {"token": "test"}}
+    config["LabApp"] = {"news_url": None, "extension_manager": "readonly", "open_browser": False}
+    config["LabApp"]["check_for_updates_class"] = "jupyterlab.NeverCheckForUpdate"
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    homes = dict.fromkeys(["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "SOLARA_HOME"], str(tmp_path / "home"))
+    with serving([sys.executable, "-m", "jupyterlab", "--config", "config.json"], tmp_path, **homes) as (url, _):
+        wait_until_listening(url)
+        page = open_tab(f"{url}/doc/tree/a.ipynb?token=test")
+        page.set_viewport_size({"width": 1600, "height": 1200})
+        expect(page.get_by_text("| Idle")).to_be_visible()
+        page.locator(".jp-Cell .cm-content").first.click()
+        page.keyboard.press("Control+Enter")
+        click(page, "Step round")
+        expect_status(page, "episode 0, round 2: hunter 1 to move")
+        click(page, "Inspect")
+        expect(page.locator(".readings")).to_be_visible()
+        page.locator(".jp-Cell .cm-content").nth(1).click()
+        page.keyboard.press("Control+Enter")
+        expect(page.get_by_text("PursuitModel(episode 0, round 2")).to_be_visible()
+        page.screenshot(path="/tmp/jup.png")
