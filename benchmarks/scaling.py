@@ -13,13 +13,13 @@ import psutil
 from benchmarks.measure import Ratio, best_seconds
 from pursuit_mesa import BatchTrainer, Rules, collect, load, save
 
-EPISODES = 4000  # and ten times that: what one trial of the paper collects
+EPISODES = {"collect": 20_000, "train": 20_000, "save": 2000, "load": 2000}  # and ten times as many
 
 
 def ratios() -> Iterator[Ratio]:
     with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
-        for stage in ("collect", "train", "save", "load"):
-            small, large = (pool.submit(cost, stage, each, Path(folder)).result() for each in (EPISODES, 10 * EPISODES))
+        for stage, episodes in EPISODES.items():
+            small, large = (pool.submit(cost, stage, each, Path(folder)).result() for each in (episodes, 10 * episodes))
             for what, unit, before, after in zip(("time", "memory"), ("ms", "MB"), small, large, strict=True):
                 detail = f"{after:,.0f} and {before:,.0f} {unit}"
                 yield Ratio(f"{stage}: {what} for 10× the episodes", after / before, 11, False, detail)
@@ -42,7 +42,7 @@ def cost(stage: str, episodes: int, folder: Path) -> tuple[float, float]:
     peaks.append(process.memory_info().rss)
     done.set()
     del kept
-    (best,) = best_seconds(work, repeats=1 if stage in ("save", "load") else 9)
+    (best,) = best_seconds(work, repeats=2)
     return 1e3 * best, (max(peaks) - resting) / 1e6
 
 

@@ -3,21 +3,11 @@ from pathlib import Path
 
 import pursuit_mesa
 
-LAYERS = [
-    "support",
-    "game",
-    "maze",
-    "engine figures",
-    "simulation files",
-    "learning",
-    "experiments",
-    "dashboard env",
-    "cli",
-]
+LAYERS = "support | game | engine figures | simulation learning files maze | experiments | dashboard env | cli"
 
 
 def test_each_layer_imports_only_from_those_below():
-    rank = {name: place for place, layer in enumerate(LAYERS) for name in layer.split()}
+    rank = {name: place for place, layer in enumerate(LAYERS.split("|")) for name in layer.split()}
     root = Path(pursuit_mesa.__file__).parent
     imports = {
         (path.relative_to(root).parts[0].removesuffix(".py"), imported)

@@ -19,6 +19,7 @@ def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
             ) from None
         raise PursuitError(f"cannot listen on {host}, port {port}: {error.strerror}") from None
 
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or every frame waits 40 ms for an ACK
     os.environ["SOLARA_APP"] = "pursuit_mesa.dashboard.page"
     import uvicorn
     from solara.server.starlette import app
@@ -31,4 +32,4 @@ def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
         def handle_exit(self, sig: int, frame: object) -> None:
             raise KeyboardInterrupt  # nothing is stored, so open tabs need not be waited for
 
-    Server(uvicorn.Config(app, log_level="critical")).run([listener])
+    Server(uvicorn.Config(app, log_level="critical", ws_per_message_deflate=False)).run([listener])

@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Callable, Sequence
-from typing import Any, get_args
+from typing import Any, TypedDict, get_args
 
 import pandas as pd
 import solara
@@ -25,26 +25,23 @@ LABELS = {
 }
 
 
-@solara.component_vue("vue/board.vue")
-def Picture(svg: str, event_press: Callable[[list[int]], None] | None = None) -> None:
-    """An SVG. A press on one of its cells, and the end of a drag, report that cell."""
+class Frame(TypedDict):
+    """All that changes during Play, in one message."""
+
+    number: int  # Play asks for the next tick once this has changed
+    lanes: list[dict[str, Any]]  # each with its `svg`, its `captions` by CSS class, and perhaps a `title`
+    position: int | None  # of the slider over the episode, if there is to be one
+    length: int
+    ended: bool
+    speed: int
+    halts: int  # Play pauses when this changes
+    alert: str
+    busy: bool
 
 
-@solara.component_vue("vue/transport.vue")
-def Transport(
-    frame: int,
-    speed: int,
-    halts: int,
-    ended: bool,
-    buttons: list[list[str]],
-    event_command: Callable[[list[Any]], None],
-    position: int | None = None,
-    length: int = 0,
-) -> None:
-    """Play asks for the next tick only once `frame` has changed, and pauses when `halts` does.
-
-    Each button is [label, command, key, the key's symbol]. The slider shows if there is a position.
-    """
+@solara.component_vue("vue/player.vue")
+def Player(frame: Frame, buttons: list[list[str]], event_command: Callable[[list[Any]], None]) -> None:
+    """Boards and their controls. Each button is [label, command, key, the key's symbol]."""
 
 
 @solara.component_vue("vue/field.vue")

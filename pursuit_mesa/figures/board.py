@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
 from pursuit_mesa.figures import palette
+from pursuit_mesa.figures.svg import svg
 from pursuit_mesa.game.board import AGENT_NAMES, DIRECTIONS, HUNTER1, PREY, Board, Cell, Outcome, offset
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.game.views import cells_in_sight
@@ -50,11 +51,7 @@ def board_svg(
         parts.append(_text(*_centre((each, -0.7), size), each, 14, palette.MUTED))
         parts.append(_text(*_centre((-0.7, each), size), each, 14, palette.MUTED))
     label = ", ".join(f"{name} at {cell}" for name, cell in zip(AGENT_NAMES, board.cells, strict=True))
-    extent = f'width="{width}" height="{width}" ' if width else ""
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" {extent}viewBox="{-MARGIN} -1 {side + MARGIN + 1} '
-        f'{side + MARGIN + 1}" font-family="sans-serif" role="img" aria-label="{label}">{"".join(parts)}</svg>'
-    )
+    return svg(parts, -MARGIN, -1, side + MARGIN + 1, label, width)
 
 
 def board_text(rules: Rules, board: Board) -> str:
@@ -68,7 +65,7 @@ def _centre(cell: tuple[float, float], size: int) -> tuple[float, float]:
 
 
 def _text(x: float, y: float, text: object, height: int, colour: str, weight: int = 400) -> str:
-    style = f'font-size="{height}" font-weight="{weight}" fill="{colour}" text-anchor="middle"'
+    style = f'font-size="{height}" font-weight="{weight}" fill="{colour}"'
     return f'<text x="{x}" y="{y + 0.35 * height:.1f}" {style}>{text}</text>'
 
 
@@ -98,7 +95,7 @@ def _trail(cells: list[Cell], size: int, agent: int) -> str:
             dx, dy = offset(origin, target, size)
             halves = [(*_centre(cell, size), sign * UNIT / 2) for cell, sign in ((origin, 1), (target, -1))]
             path = "".join(f"M{x} {y}l{dx * half} {-dy * half}" for x, y, half in halves)
-            lines.append(f'<path d="{path}" opacity="{0.5 * (1 - age / (3 * TRAIL + 2)):.2f}"/>')
+            lines.append(f'<path d="{path}" stroke-opacity="{0.5 * (1 - age / (3 * TRAIL + 2)):.2f}"/>')
     colour = palette.PREY if agent == PREY else palette.HUNTER
     return f'<g class="trail" stroke="{colour}" stroke-width="7">{"".join(lines)}</g>'
 

@@ -8,6 +8,7 @@ from mesa.space import SingleGrid
 from pursuit_mesa.game.board import ACTIONS, action_number
 from pursuit_mesa.game.qtable import TERMINAL, q_update
 from pursuit_mesa.maze.layout import Maze
+from pursuit_mesa.maze.pictures import maze_svg
 from pursuit_mesa.maze.settings import MazeSettings
 from pursuit_mesa.support.seeds import Seed, resolve_seed
 from pursuit_mesa.support.settings import not_allowed
@@ -100,6 +101,9 @@ class MazeModel(mesa.Model):
         """Bound the DataCollector's memory."""
         for column in self.datacollector.model_vars.values():
             del column[: max(0, len(column) - steps)]
+
+    def _repr_svg_(self) -> str:
+        return maze_svg(self.maze, self.learner.q, self.path[-1], width=320)
 
     def __repr__(self) -> str:
         last = f", the last in {self.lengths[-1]:,} steps" if self.lengths else ""

@@ -276,7 +276,7 @@ def test_the_controls_fit(page, width, height):
     ):
         click(page, name)
         expect(page.locator(marker)).to_be_visible()
-        boxes = page.locator(".pursuit :is(button, select, input, .picture)").evaluate_all(
+        boxes = page.locator(".pursuit :is(button, select, input, .picture, .history img)").evaluate_all(
             "all => all.map(each => each.getBoundingClientRect().toJSON())"
         )
         assert max(each["right"] for each in boxes) <= width
@@ -320,4 +320,3 @@ def test_inside_jupyter(open_tab, tmp_path):
         page.locator(".jp-Cell .cm-content").nth(1).click()
         page.keyboard.press("Control+Enter")
         expect(page.get_by_text("PursuitModel(episode 0, round 2")).to_be_visible()
-        page.screenshot(path="/tmp/jup.png")

@@ -5,7 +5,7 @@ from functools import partial
 import solara
 from jinja2 import Environment, PackageLoader
 
-from pursuit_mesa.dashboard.pages.stage import board, chase_message, controls
+from pursuit_mesa.dashboard.pages.stage import lane_picture, player
 from pursuit_mesa.dashboard.state.inspector import Inspector
 from pursuit_mesa.dashboard.state.lab import Lab
 from pursuit_mesa.dashboard.widgets import box, button, image, menu, text
@@ -31,12 +31,9 @@ def Inspect(lab: Lab) -> None:
         action = ACTIONS.index(inspector.action)
         hidden = inspection.partner_map(policy, model.board, action, model.round, inspector.to_the_end)
     with box("split", "inspect"):
-        with box("lane"):
-            arrows = model.hunters[subject[1]].probabilities if subject else ()
-            board(stage, 0, lane, viewer=subject[1] if subject else None, arrows=arrows, patches=hidden)
-            controls(stage, frame, alone=True)
-            text(chase_message(lane), "chase")
-        with box("panel", "wide"):
+        viewer, arrows = (subject[1], model.hunters[subject[1]].probabilities) if subject else (None, ())
+        player(stage, frame, [lane_picture(stage, 0, lane, viewer=viewer, arrows=arrows, patches=hidden)], alone=True)
+        with box("panel"):
             _tools(lab)
             with box("reading"):
                 text(_situation(inspector, bool(hidden)), "situation")
@@ -46,7 +43,7 @@ def Inspect(lab: Lab) -> None:
                 elif subject:
                     text(inspector.training.error or f"Training {', '.join(inspection.COMPARED)}…", "busy")
             History(inspector)
-            text(f"Acting: {policy.recipe.name}; {policy.recipe.origin}", "muted", "origin")
+            text(f"Acting: {policy.recipe.name}; {policy.recipe.origin}", "origin")
 
 
 @solara.component

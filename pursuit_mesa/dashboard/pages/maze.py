@@ -8,9 +8,8 @@ from pursuit_mesa.dashboard.state.lab import Lab
 from pursuit_mesa.dashboard.state.maze import LOG_LIMIT, MazeStage
 from pursuit_mesa.dashboard.widgets import (
     FormField,
-    Picture,
-    Transport,
-    alert,
+    Frame,
+    Player,
     box,
     button,
     figure_download,
@@ -18,8 +17,8 @@ from pursuit_mesa.dashboard.widgets import (
     table_download,
     text,
 )
-from pursuit_mesa.figures.maze import maze_svg, steps_curve
 from pursuit_mesa.game.board import ACTIONS, NEIGHBOURS
+from pursuit_mesa.maze.pictures import maze_svg, steps_curve
 
 BUTTONS = [
     ["Step", "agent", "arrowright", "→"],
@@ -30,38 +29,43 @@ BUTTONS = [
 
 @solara.component
 def Maze(lab: Lab) -> None:
-    maze = lab.maze
-    frame, model = maze.moved.watch(), maze.model
-    solara.use_effect(maze.draw, [id(model), model.episode])
     with box("split", "inspect"):
-        with box("lane"):
-            Picture(svg=maze_svg(model.maze, model.learner.q, model.path[-1]))
-            episode, state = (
-                model.episode - model.episode_over,
-                "over" if model.episode_over else f"ε = {model.epsilon:.3g}",
-            )
-            text(f"episode {episode}, step {len(model.path) - 1}: {state}", "status")
-            Transport(
-                frame=frame,
-                speed=maze.speed,
-                halts=maze.halts,
-                ended=model.episode_over,
-                buttons=BUTTONS,
-                event_command=lambda sent: maze.command(*sent),
-            )
-            with box("line"):
-                text("by hand:", "muted")
-                for number, action in enumerate(ACTIONS[: len(NEIGHBOURS)]):
-                    button(
-                        action,
-                        partial(maze.command, "agent", action),
-                        disabled=number not in model.maze.exits[model.cell],
-                    )
-            alert(maze.notice.text)
-        with box("panel", "wide"):
-            Settings(maze)
-            Curve(maze)
-            Downloads(maze)
+        Board(lab.maze)
+        with box("panel"):
+            Settings(lab.maze)
+            ByHand(lab.maze)
+            Curve(lab.maze)
+            Downloads(lab.maze)
+
+
+@solara.component
+def Board(maze: MazeStage) -> None:
+    number, model = maze.moved.watch(), maze.model
+    solara.use_effect(maze.draw, [id(model), model.episode])
+    state = "over" if model.episode_over else f"ε = {model.epsilon:.3g}"
+    status = f"episode {model.episode - model.episode_over}, step {len(model.path) - 1}: {state}"
+    frame = Frame(
+        number=number,
+        lanes=[{"svg": maze_svg(model.maze, model.learner.q, model.path[-1]), "captions": {"status": status}}],
+        position=None,
+        length=0,
+        ended=model.episode_over,
+        speed=maze.speed,
+        halts=maze.halts,
+        alert=maze.notice.text,
+        busy=False,
+    )
+    Player(frame=frame, buttons=BUTTONS, event_command=lambda sent: maze.command(*sent))
+
+
+@solara.component
+def ByHand(maze: MazeStage) -> None:
+    maze.moved.watch()
+    exits = maze.model.maze.exits[maze.model.cell]
+    with box("line"):
+        text("by hand:", "muted")
+        for number, action in enumerate(ACTIONS[: len(NEIGHBOURS)]):
+            button(action, partial(maze.command, "agent", action), disabled=number not in exits)
 
 
 @solara.component

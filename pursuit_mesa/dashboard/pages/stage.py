@@ -3,7 +3,7 @@
 from typing import Any
 
 from pursuit_mesa.dashboard.state.stage import Stage
-from pursuit_mesa.dashboard.widgets import Picture, Transport, alert, text
+from pursuit_mesa.dashboard.widgets import Frame, Player
 from pursuit_mesa.figures.board import TRAIL, board_svg
 from pursuit_mesa.game.board import Outcome
 from pursuit_mesa.simulation.playback import Lane
@@ -17,37 +17,37 @@ BUTTONS = [
 ]
 
 
-def board(stage: Stage, side: int, lane: Lane, **layers: Any) -> None:
+def lane_picture(stage: Stage, side: int, lane: Lane, **layers: Any) -> dict[str, Any]:
     model, picked = lane.model, stage.picked
     past = [each.board for each in model.history[-3 * TRAIL :]]
     held = picked[1] if picked and picked[0] == side else None
-    svg = board_svg(model.rules, model.board, model.outcome, past=past, picked=held, **layers)
-    Picture(svg=svg, event_press=lambda cell: stage.press(side, (cell[0], cell[1])))
-    text(model.status, "status")
-    text(" · ".join(f"{model.tally[each]:,} {each.label}" for each in Outcome), "tally", "muted")
+    tally = " · ".join(f"{model.tally[each]:,} {each.label}" for each in Outcome)
+    return {
+        "svg": board_svg(model.rules, model.board, model.outcome, past=past, picked=held, **layers),
+        "captions": {"status": model.status, "tally": tally, "chase": _chase_message(lane)},
+    }
 
 
-def controls(stage: Stage, frame: int, alone: bool = False) -> None:
+def player(stage: Stage, number: int, lanes: list[dict[str, Any]], alone: bool = False) -> None:
     playback = stage.scene.playback
-    Transport(
-        frame=frame,
-        speed=stage.speed,
-        halts=stage.halts,
-        ended=not playback.playing(alone),
-        buttons=BUTTONS,
+    frame = Frame(
+        number=number,
+        lanes=lanes,
         position=len(playback.model.history) if alone else playback.position,
         length=len(playback.lanes[0].seen) if alone else playback.length,
-        event_command=lambda sent: stage.command(sent[0], sent[1], alone),
+        ended=not playback.playing(alone),
+        speed=stage.speed,
+        halts=stage.halts,
+        alert=stage.notice.text or stage.training.error,
+        busy=stage.training.busy,
     )
-    alert(stage.notice.text or stage.training.error)
-    text("Training…" if stage.training.busy else "", "busy")
+    Player(frame=frame, buttons=BUTTONS, event_command=lambda sent: stage.command(sent[0], sent[1], alone))
 
 
-def chase_message(lane: Lane) -> str:
+def _chase_message(lane: Lane) -> str:
     if lane.chase is None:
         return ""
     return (
-        f"Endless chase: the prey has fled three laps of the torus and nobody cuts it off. From round "
-        f"{lane.chase.round} the chance of a timeout is {lane.chase.timeout:.0%}. "
-        "Next episode plays the rest unseen; Play watches on."
+        f"Endless chase: the prey has fled three laps and nobody cuts it off. From round {lane.chase.round} the "
+        f"chance of a timeout is {lane.chase.timeout:.0%}. Next episode skips the rest; Play watches on."
     )

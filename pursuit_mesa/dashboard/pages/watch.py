@@ -4,7 +4,7 @@ from typing import Any
 
 import solara
 
-from pursuit_mesa.dashboard.pages.stage import board, chase_message, controls
+from pursuit_mesa.dashboard.pages.stage import lane_picture, player
 from pursuit_mesa.dashboard.state.lab import Lab
 from pursuit_mesa.dashboard.state.stage import NO_POLICY, Stage
 from pursuit_mesa.dashboard.widgets import FileInput, FormField, box, menu, text
@@ -17,19 +17,20 @@ VIEWERS = {name: index for index, name in enumerate(AGENT_NAMES[:PREY])}
 
 @solara.component
 def Watch(lab: Lab) -> None:
-    stage = lab.stage
-    frame, scene = stage.moved.watch(), stage.scene
     with box("split"):
-        with box("boards"):
-            for side, (policy, lane) in enumerate(zip(scene.policies, scene.playback.lanes, strict=True)):
-                with box("lane"):
-                    text(f"{policy.recipe.name}: {policy.score}", tag="h3")
-                    board(stage, side, lane, viewer=VIEWERS.get(stage.viewer))
-                    text(policy.recipe.origin, "muted", "origin")
-                    text(chase_message(lane), "chase")
+        Boards(lab.stage)
         with box("panel"):
-            controls(stage, frame)
-            Choices(stage)
+            Choices(lab.stage)
+
+
+@solara.component
+def Boards(stage: Stage) -> None:
+    number, scene, lanes = stage.moved.watch(), stage.scene, []
+    for side, (policy, lane) in enumerate(zip(scene.policies, scene.playback.lanes, strict=True)):
+        picture = lane_picture(stage, side, lane, viewer=VIEWERS.get(stage.viewer))
+        picture["captions"]["origin"] = policy.recipe.origin
+        lanes.append(picture | {"title": f"{policy.recipe.name}: {policy.score}"})
+    player(stage, number, lanes)
 
 
 @solara.component

@@ -6,9 +6,9 @@ from pydantic import Field
 
 from pursuit_mesa.dashboard.state.form import Form
 from pursuit_mesa.dashboard.state.tasks import Notice, Signal, Task
-from pursuit_mesa.figures.maze import steps_curve
 from pursuit_mesa.figures.render import render
 from pursuit_mesa.maze.model import MazeModel
+from pursuit_mesa.maze.pictures import steps_curve
 from pursuit_mesa.maze.settings import MazeSettings
 from pursuit_mesa.support.limits import MAX_SEED
 from pursuit_mesa.support.mesa_models import release

@@ -93,21 +93,15 @@ class Stage:
                 case "reset":
                     tables = [each.table for each in self.scene.policies]
                     self.scene = self.scene._replace(playback=Playback(tables, playback.model.seed))
+                case "press":
+                    self._press(value[0], (value[1], value[2]))
                 case "set up":
                     playback.set_up(value)
                 case "speed":
                     self.speed = int(value)
                 case "viewer":
                     self.viewer = value
-
-    def press(self, lane: int, cell: Cell) -> None:
-        """The first press picks an agent up, and the second puts it down."""
-        cells, picked, self.picked = self.scene.playback.lanes[lane].model.board.cells, self.picked, None
-        with self.notice.catching():
-            if picked is None or picked[0] != lane:
-                self.picked = (lane, cells.index(cell)) if cell in cells else None
-            elif cell != cells[picked[1]]:
-                self.scene.playback.place(picked[1], cell, lane)
+                    self.chosen.fire()
 
     def upload(self, name: str, size: int, offset: int, data: bytes) -> None:
         with self.notice.catching():
@@ -119,6 +113,14 @@ class Stage:
         if isinstance(thing, EpisodeBatch) and 0 < len(thing.positive) < self.watching.value.episodes:
             self.watching.type_in("episodes", str(len(thing.positive)))
         self.choose(0, self.shelf.add(name, thing))
+
+    def _press(self, lane: int, cell: Cell) -> None:
+        """The first press picks an agent up, and the second puts it down."""
+        cells, picked, self.picked = self.scene.playback.lanes[lane].model.board.cells, self.picked, None
+        if picked is None or picked[0] != lane:
+            self.picked = (lane, cells.index(cell)) if cell in cells else None
+        elif cell != cells[picked[1]]:
+            self.scene.playback.place(picked[1], cell, lane)
 
     def _recipes(self) -> list[Recipe]:
         experiment, episodes = self.settings.value, self.watching.value.episodes

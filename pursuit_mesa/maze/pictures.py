@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pursuit_mesa.figures import palette
 from pursuit_mesa.figures.film import Camera, gif
 from pursuit_mesa.figures.render import Picture, tidy
+from pursuit_mesa.figures.svg import svg
 from pursuit_mesa.game.board import NEIGHBOURS
 from pursuit_mesa.maze.layout import Maze
 
@@ -22,7 +23,7 @@ MOVES_PER_EPISODE = 150  # in the GIF; a longer episode shows its beginning and 
 SHADES = [to_hex(colormaps["Blues"](0.75 * each / 100)) for each in range(101)]
 
 
-def maze_svg(maze: Maze, q: NDArray[np.float64], cell: int) -> str:
+def maze_svg(maze: Maze, q: NDArray[np.float64], cell: int, width: int | None = None) -> str:
     """Each move's Q-value colours its quarter of the cell, and an arrow marks the best. Cells are 100 wide."""
     side, parts = 100 * maze.size, []
 
@@ -57,11 +58,7 @@ def maze_svg(maze: Maze, q: NDArray[np.float64], cell: int) -> str:
     parts.append(f'<path d="{walls}" stroke="{palette.PREY}" stroke-width="5" stroke-linecap="round"/>')
     centre = point(*maze.position(cell))
     parts.append(f'<circle transform="translate({centre})" r="11" fill="{palette.HUNTER}" stroke="#fff"/>')
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="-3 -3 {side + 6} {side + 6}" font-family="sans-serif" '
-        f'text-anchor="middle" fill="{palette.INK}" role="img" aria-label="learner in cell {cell}">'
-        f"{''.join(parts)}</svg>"
-    )
+    return svg(parts, -3, -3, side + 6, f"learner in cell {cell}", width)
 
 
 def steps_curve(lengths: Sequence[int], shortest: int) -> Figure:
