@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import stats
 
 CONFIDENCE = 0.95
+ROUNDING = 1e-7  # differences below this are within the error of an exact score
 
 
 def summarise(trials: pd.DataFrame, by: Sequence[str], measures: Sequence[str]) -> pd.DataFrame:
@@ -51,8 +52,10 @@ def compare(first: pd.Series, second: pd.Series | float, paired: bool = False) -
     if min(map(len, samples)) < 2:
         return Comparison(difference, math.nan, math.nan, math.nan, math.nan, test, missing)
     spread = math.sqrt(np.mean([each.var() for each in samples]))
-    if spread == 0:
-        return Comparison(difference, difference, difference, math.nan, float(difference == 0), test, missing)
+    if spread < ROUNDING:
+        return Comparison(
+            difference, difference, difference, math.nan, float(abs(difference) < ROUNDING), test, missing
+        )
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of a sample that is all but constant
         result = stats.ttest_ind(*samples, equal_var=False) if samples[1:] else stats.ttest_1samp(samples[0], 0)
     low, high = result.confidence_interval(CONFIDENCE)
