@@ -1,8 +1,5 @@
-"""The entry point: the list of commands, and how any of them ends."""
+"""The list of commands, and how any of them ends."""
 
-import os
-import signal
-import sys
 from importlib.metadata import version
 from typing import Annotated
 
@@ -12,8 +9,6 @@ from pursuit_mesa.cli import experiments, pipeline, visual
 from pursuit_mesa.cli.console import errors
 from pursuit_mesa.cli.options import with_settings
 from pursuit_mesa.support.errors import PursuitError
-
-INTERRUPTED = 130
 
 app = typer.Typer(
     add_completion=False,
@@ -70,12 +65,3 @@ def run(arguments: list[str] | None = None) -> int:
         message = f"out of memory. {error}"
     errors.print(f"error: {message}")
     return 2
-
-
-def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that temporary files are removed
-    if (status := run()) == INTERRUPTED:
-        errors.print("Interrupted.")
-        sys.stdout.flush()
-        os._exit(status)  # without waiting for a thread that is compiling
-    sys.exit(status)

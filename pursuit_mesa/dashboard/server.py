@@ -30,6 +30,6 @@ def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
             announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
 
         def handle_exit(self, sig: int, frame: object) -> None:
-            raise KeyboardInterrupt  # nothing is stored, so open tabs need not be waited for
+            os._exit(128 + sig)  # nothing is stored, so open tabs and background work need not be waited for
 
     Server(uvicorn.Config(app, log_level="critical", ws_per_message_deflate=False)).run([listener])

@@ -55,7 +55,8 @@ class Recipe:
         run = self.run
         if self.is_ready_made or run.method == RANDOM:
             return departures(run.rules)
-        episodes = f"of {self.source}" if self.given and run.method != QL else f"(seed {self.seed}, trial {self.trial})"
+        from_batch = self.given is not None and run.method not in (QL, GROWING)
+        episodes = f"of {self.source}" if from_batch else f"(seed {self.seed}, trial {self.trial})"
         return f"{run.episodes:,} episodes {episodes}, {departures(run.rules, run.learning)}"
 
     def with_method(self, method: str) -> "Recipe":

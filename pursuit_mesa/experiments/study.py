@@ -1,12 +1,12 @@
 """A study: settings to sweep, from a TOML file or from Python."""
 
+import json
 import math
 import tomllib
 from itertools import product
 from pathlib import Path
 from typing import Any, Self
 
-from charset_normalizer import from_bytes
 from pydantic import Field, field_validator, model_validator
 
 from pursuit_mesa.experiments.jobs import require_run_count
@@ -29,8 +29,9 @@ class Study(Settings):
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
+        text = Path(path).read_text(json.detect_encoding(Path(path).read_bytes()), errors="replace")  # UTF-8 or 16
         try:
-            return cls(**tomllib.loads(str(from_bytes(Path(path).read_bytes()).best() or "")))
+            return cls(**tomllib.loads(text))
         except (tomllib.TOMLDecodeError, PursuitError) as error:
             raise PursuitError(f"{path}: {error}") from None
 

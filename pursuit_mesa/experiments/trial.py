@@ -46,7 +46,9 @@ class Trial:
 
     @cached_property
     def _collected(self) -> EpisodeBatch:
-        return self._given or Demand.of(self.runs).collect(self.runs[0].rules, self.seeds[Stream.COLLECTING])
+        if self._given is not None:
+            return self._given
+        return Demand.of(self.runs).collect(self.runs[0].rules, self.seeds[Stream.COLLECTING])
 
     def batch(self, run: Run) -> EpisodeBatch:
         return replace(self._collected, rules=run.rules)

@@ -1,6 +1,7 @@
 """Tables on disk, read and written a piece at a time. Rows are labelled with their number in the file."""
 
 import csv
+import json
 import re
 from collections.abc import Generator, Iterable, Iterator
 from io import TextIOWrapper
@@ -11,7 +12,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
-from charset_normalizer import from_bytes
 
 from pursuit_mesa.game.columns import THOUSANDS
 from pursuit_mesa.support.errors import PursuitError
@@ -59,8 +59,8 @@ def _read_csv(file: BinaryIO, head: bytes) -> Iterator[pd.DataFrame]:
     size = file.seek(0, 2)
     require_memory(size / len(head) * head.count(b"\n") * BYTES_PER_ROW, f"reading {size / 1e9:.1f} GB of CSV")
     file.seek(0)
-    encoding = from_bytes(head).best()
-    with TextIOWrapper(file, encoding.encoding if encoding else "ascii", errors="replace") as text:
+    # UTF-8 or 16. All that matters in a table is ASCII, so a title in another encoding does no harm.
+    with TextIOWrapper(file, json.detect_encoding(head), errors="replace") as text:
         line, separator, names = _find_header(text)
         text.seek(0)
         for piece in pd.read_csv(
@@ -82,7 +82,7 @@ def _read_csv(file: BinaryIO, head: bytes) -> Iterator[pd.DataFrame]:
 def _find_header(text: TextIOWrapper) -> tuple[int, str, list[str]]:
     """Its line number, its separator and its names."""
     for number in range(1, 101):
-        line = text.readline(16_384).lstrip("\ufeff")
+        line = text.readline(16_384)
         separator = max(SEPARATORS, key=line.count)
         if HEADER.search(line) and line.count(separator) > 3:
             return number, separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True))

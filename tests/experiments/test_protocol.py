@@ -115,6 +115,11 @@ def test_visits_are_the_views_rows_in_the_frame(rules, batch):
     assert trained(twice).trace.switches == {3: "positive", 30: "negative", 33: "positive"}
 
 
+def test_an_empty_batch_is_not_replaced_by_fresh_episodes(batch):
+    with pytest.raises(PursuitError, match="the batch has 0 positive"):
+        trained(Recipe(SMALL.run("P", 30), given=batch[:0], source="mine"))
+
+
 def test_what_going_up_leads_to_depends_on_the_unseen_partner(rules):
     places = inspection.hiding_places(rules, start_board(rules, "fig6"))
     assert len(places) == 49 - 25

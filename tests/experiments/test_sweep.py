@@ -122,6 +122,11 @@ def test_study_files_saved_on_windows(study, tmp_path, encoding):
     assert Study.load(tmp_path / "s.toml").runs() == study.runs()
 
 
+def test_a_title_is_read_as_written(tmp_path):
+    (tmp_path / "s.toml").write_text(TOML.replace("Größe", "Vedo 👩‍🔧 ✅"), "utf-8")
+    assert Study.load(tmp_path / "s.toml").title == "Vedo 👩‍🔧 ✅ $x^$ <b>"
+
+
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
