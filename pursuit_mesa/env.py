@@ -119,10 +119,10 @@ class PursuitEnv(AECEnv):
 
     def _publish(self) -> None:
         outcome = self.model.outcome
-        self.rewards = dict.fromkeys(self.agents, 0.0 if outcome is None else self.rules.rewards[outcome])
+        self.rewards = dict.fromkeys(self.agents, 0.0 if outcome is None else self.rules.rewards[outcome.code])
         self.terminations = dict.fromkeys(self.agents, outcome in (Outcome.SUCCESS, Outcome.FAILURE))
         self.truncations = dict.fromkeys(self.agents, outcome == Outcome.TIMEOUT)
-        self.infos = {agent: {} if outcome is None else {"outcome": outcome.label} for agent in self.agents}
+        self.infos = {agent: {} if outcome is None else {"outcome": outcome.value} for agent in self.agents}
         self.agent_selection = self.agents[self.model.board.turn % 2]
 
     @cached_property

@@ -110,8 +110,7 @@ def image(png: bytes, description: str, *classes: str) -> None:
 
 
 def download(filename: str, content: Callable[[], bytes]) -> None:
-    with solara.FileDownload(content, filename):
-        solara.Button(filename, small=True, depressed=True, icon_name="mdi-download")
+    solara.FileDownload(content, filename, filename, icon_name="mdi-download")
 
 
 def table_download(name: str, format_: str, frame: Callable[[], pd.DataFrame]) -> None:

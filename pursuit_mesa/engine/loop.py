@@ -5,14 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pursuit_mesa.game.board import PREY
+from pursuit_mesa.game.board import PREY, TIMEOUT
 from pursuit_mesa.game.chance import draw, episode_stream, pick, pick_uniformly
 from pursuit_mesa.game.moves import STRETCH, Moves
 from pursuit_mesa.game.qtable import TERMINAL, Values, boltzmann, q_update
 from pursuit_mesa.game.tables import PREY_SLOTS, Tables
 from pursuit_mesa.support.compiled import compiled
-
-TIMEOUT = 2
 
 
 class Game(NamedTuple):

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from pursuit_mesa.engine.chain import Chain, Vector, chain_of, pull
-from pursuit_mesa.game.board import HUNTER1, HUNTER2, PREY, Board, Outcome
+from pursuit_mesa.game.board import HUNTER1, HUNTER2, PREY, Board
 from pursuit_mesa.game.policy import Policy
 from pursuit_mesa.game.rules import Rules, judge, move
 from pursuit_mesa.game.tables import state_of, tables
@@ -32,7 +32,7 @@ class Outlook:
         """If the agent to move takes this action, and the policy is followed from then on."""
         after = move(self.rules, board, action)
         outcome = judge(self.rules, after)
-        place = state_of(after, self.rules.size) if outcome is None else outcome - Outcome.TIMEOUT
+        place = state_of(after, self.rules.size) if outcome is None else outcome.code - 2  # the last two entries
         success, failure = self._after_move(round_)[board.turn][:, place].clip(0, 1).tolist()
         return success, failure, max(0.0, 1 - success - failure)
 

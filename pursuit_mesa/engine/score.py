@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pursuit_mesa.game.board import Outcome
+from pursuit_mesa.game.board import SUCCESS
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Score:
     def from_totals(cls, weights: NDArray[np.float64], rounds: NDArray[np.float64]) -> Self:
         """From each `Outcome`'s count or probability, and its rounds summed with the same weights."""
         success, failure, timeout = (weights / weights.sum()).tolist()
-        steps = rounds[Outcome.SUCCESS] / weights[Outcome.SUCCESS] if success else math.nan
+        steps = rounds[SUCCESS] / weights[SUCCESS] if success else math.nan
         return cls(success, failure, timeout, float(steps), float(rounds.sum() / weights.sum()))
 
     def __str__(self) -> str:

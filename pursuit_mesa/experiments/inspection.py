@@ -20,7 +20,7 @@ AT_ONCE: dict[tuple[Outcome, ...], Patch] = {
     (): ((0, 0, 1), ""),
     (Outcome.SUCCESS,): ((1, 0, 0), "✓"),
     (Outcome.FAILURE,): ((0, 1, 0), "✗"),
-    (Outcome.SUCCESS, Outcome.FAILURE): ((0.5, 0.5, 0), "✓ ✗"),
+    (Outcome.FAILURE, Outcome.SUCCESS): ((0.5, 0.5, 0), "✓ ✗"),
 }
 
 
@@ -80,7 +80,7 @@ def partner_map(trained: Trained, board: Board, action: int, round_: int, to_the
     for cell, each in hiding_places(trained.rules, board).items():
         if to_the_end:
             chances = trained.outlook.of_action(each, action, round_)
-            patches[cell] = chances, f"{chances[Outcome.SUCCESS]:.0%}"
+            patches[cell] = chances, f"{chances[Outcome.SUCCESS.code]:.0%}"
         else:
             patches[cell] = AT_ONCE[tuple(sorted(endings(trained.rules, each, action)))]
     return patches
@@ -90,7 +90,7 @@ def describe(view: View) -> str:
     return " and ".join(f"the {name} at {cell}" if cell else f"no {name}" for name, cell in view._asdict().items())
 
 
-def value_history(policies: Sequence[Trained], view: View, hunter: int) -> Figure:
+def value_history(policies: Sequence[Trained], view: View, hunter: int) -> Figure | None:
     """One view's Q-values against the episodes learned from, for each policy that has such a history."""
     histories = [
         ValueHistory(
@@ -102,4 +102,4 @@ def value_history(policies: Sequence[Trained], view: View, hunter: int) -> Figur
         for each in policies
         if (trace := each.trace) and len(trace.values) > 1
     ]
-    return value_curves(histories, f"Q-values when hunter {hunter + 1} sees {describe(view)}")
+    return value_curves(histories, f"Q-values when hunter {hunter + 1} sees {describe(view)}") if histories else None

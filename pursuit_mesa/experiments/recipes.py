@@ -13,10 +13,10 @@ from pursuit_mesa.engine.exact import evaluate
 from pursuit_mesa.engine.outlook import Outlook
 from pursuit_mesa.engine.play import play_online
 from pursuit_mesa.experiments.methods import GROWING, PLANNER, QL, method_label, sequence_of
-from pursuit_mesa.experiments.settings import Run, departures
+from pursuit_mesa.experiments.settings import Experiment, Run, departures
 from pursuit_mesa.experiments.trial import Stream, Trial
 from pursuit_mesa.files.saved import Saved
-from pursuit_mesa.game.board import Outcome
+from pursuit_mesa.game.board import SUCCESS
 from pursuit_mesa.game.episodes import EpisodeBatch
 from pursuit_mesa.game.moves import split
 from pursuit_mesa.game.policy import Policy
@@ -42,6 +42,11 @@ class Recipe:
     given: Saved | None = None
     source: str = ""  # what the user calls `given`
 
+    @classmethod
+    def of(cls, experiment: Experiment, method: str, episodes: int, trial: int = 0) -> "Recipe":
+        run = Run(rules=experiment.rules, learning=experiment.learning, method=method, episodes=episodes)
+        return cls(run, experiment.seed, trial)
+
     @property
     def is_ready_made(self) -> bool:
         return isinstance(self.given, QTable | Policy)
@@ -54,10 +59,11 @@ class Recipe:
     def origin(self) -> str:
         run = self.run
         if self.is_ready_made or run.method == RANDOM:
-            return departures(run.rules)
+            return departures(run.rules, run.learning) if isinstance(self.given, QTable) else departures(run.rules)
         from_batch = self.given is not None and run.method not in (QL, GROWING)
         episodes = f"of {self.source}" if from_batch else f"(seed {self.seed}, trial {self.trial})"
-        return f"{run.episodes:,} episodes {episodes}, {departures(run.rules, run.learning)}"
+        used = {QL: [run.learning.online], PLANNER: []}.get(run.method, [run.learning])
+        return f"{run.episodes:,} episodes {episodes}, {departures(run.rules, *used)}"
 
     def with_method(self, method: str) -> "Recipe":
         """Another method on the same episodes and settings."""
@@ -120,12 +126,12 @@ class Trained:
         self._count_visits(sequence, trace)
         if run.method == PLANNER:
             return
-        passes, classes = run.learning.passes, sequence.outcomes
+        passes, classes = run.learning.passes, sequence.moves.episodes["outcome"]
         stops, changes = _evenly(len(sequence), max(1, snapshots // passes)), np.flatnonzero(np.diff(classes)) + 1
         if len(changes) * passes <= MAX_SWITCHES:
             stops += changes.tolist()
             for place in np.flatnonzero(np.diff(repeated := np.tile(classes, passes if len(changes) else 0))) + 1:
-                trace.switches[int(place)] = "positive" if repeated[place] == Outcome.SUCCESS else "negative"
+                trace.switches[int(place)] = "positive" if repeated[place] == SUCCESS else "negative"
         for index, (done, q) in enumerate(BatchTrainer(self.rules, run.learning).stages(sequence, stops)):
             if index % (1 + passes // snapshots) == 0 or done == passes * len(sequence):
                 yield done, q

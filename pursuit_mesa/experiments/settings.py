@@ -1,5 +1,6 @@
 """An experiment as data: the runs it makes in each trial."""
 
+import re
 import shlex
 from typing import Any, Self
 
@@ -9,7 +10,10 @@ from pursuit_mesa.game.learning import Learning
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.support.errors import unknown
 from pursuit_mesa.support.limits import MAX_EPISODES, MAX_ROUNDS, MAX_SEED, MAX_TRIALS, whole_number
-from pursuit_mesa.support.settings import Settings
+from pursuit_mesa.support.settings import Settings, not_allowed
+
+# Commas that may group thousands: 1,500 or 10,000, or 12,500 in a list that has spaces too.
+GROUPED_DIGITS = re.compile(r"\b\d,\d{3}\b|,0\d\d\b|\s.*\b\d{1,3},\d{3}\b|\b\d{1,3},\d{3}\b.*\s")
 
 
 class Run(Settings):
@@ -83,7 +87,11 @@ class Experiment(Settings):
     @field_validator("methods", "budgets", mode="before")
     @classmethod
     def _split(cls, listed: Any) -> Any:
-        return listed.replace(",", " ").split() if isinstance(listed, str) else listed
+        if not isinstance(listed, str):
+            return listed
+        if GROUPED_DIGITS.search(listed.strip()):
+            raise not_allowed("budgets", listed, 'it is ambiguous; write plain digits, as in "1500, 2500"')
+        return listed.replace(",", " ").split()
 
     @field_validator("methods")
     @classmethod
@@ -115,6 +123,6 @@ class Experiment(Settings):
         flags = {"trials": self.trials, "seed": self.seed} | own | self.rules.changed() | self.learning.changed()
         words = ["pursuit", "reproduce"]
         for name, value in flags.items():
-            text = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+            text = ", ".join(map(str, value)) if isinstance(value, tuple) else str(value)
             words += ["--separate"] if name == "shared" else [f"--{name.replace('_', '-')}", text]
         return shlex.join(words)

@@ -79,7 +79,7 @@ class Trial:
         }
 
     def _train_online(self, run: Run) -> QTable:
-        q, done = QTable(run.rules, run.learning, seed=self.seeds[Stream.PLAYING]), 0
+        q, done = QTable(run.rules, run.learning.online, seed=self.seeds[Stream.PLAYING]), 0
         if self._online:
             earlier, episodes = self._online
             if (earlier.rules, earlier.learning) == (q.rules, q.learning) and episodes <= run.episodes:

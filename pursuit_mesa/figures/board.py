@@ -44,7 +44,7 @@ def board_svg(
     parts += [_agent(agent, board, size, outcome is None, picked) for agent in range(3)]
     parts += [_arrow(board.cells[board.turn], size, *each) for each in zip(DIRECTIONS, arrows, strict=False)]
     if outcome is not None:
-        colour = palette.OUTCOME[outcome.label]
+        colour = palette.OUTCOME[outcome]
         parts.append(f'<rect width="{side}" height="{side}" fill="none" stroke="{colour}" stroke-width="12"/>')
     parts.append("</svg>")
     for each in range(size):

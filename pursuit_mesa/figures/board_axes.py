@@ -86,7 +86,7 @@ def episode_gif(rules: Rules, boards: Sequence[Board], outcome: Outcome | None) 
     """A frame for each of an episode's boards. A long one is cut at the limit, and its last frame says so."""
     camera, rounds = BoardCamera(rules), [1 + (boards[0].turn + moves) // 3 for moves in range(len(boards))]
     titles = [f"round {each}" for each in rounds[:MAX_GIF_FRAMES]]
-    ending = f"round {rounds[-1]}" if outcome is None else f"{outcome.label} in round {rounds[-2]:,}"
+    ending = f"round {rounds[-1]}" if outcome is None else f"{outcome} in round {rounds[-2]:,}"
     titles[-1] = ending if len(boards) <= MAX_GIF_FRAMES else f"cut at round {rounds[len(titles) - 1]} ({ending})"
     frames = (camera.image(board, title) for board, title in zip(boards, titles, strict=False))
     return gif(frames, [220 if len(titles) < 100 else 80] * (len(titles) - 1) + [2000])

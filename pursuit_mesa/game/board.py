@@ -1,6 +1,6 @@
 """The torus, the three agents on it, and the words for what they do."""
 
-from enum import IntEnum
+from enum import StrEnum
 from typing import NamedTuple
 
 from pursuit_mesa.support.errors import unknown
@@ -16,17 +16,18 @@ DIRECTIONS: tuple[Cell, ...] = ((0, 1), (0, -1), (-1, 0), (1, 0), (0, 0))
 NEIGHBOURS = DIRECTIONS[:4]
 
 
-class Outcome(IntEnum):
-    SUCCESS = 0
-    FAILURE = 1
-    TIMEOUT = 2
+class Outcome(StrEnum):
+    SUCCESS = "success"
+    FAILURE = "failure"
+    TIMEOUT = "timeout"
 
     @property
-    def label(self) -> str:
-        return self.name.lower()
+    def code(self) -> int:
+        return OUTCOMES.index(self)
 
 
-OUTCOMES = tuple(outcome.label for outcome in Outcome)
+OUTCOMES = tuple(outcome.value for outcome in Outcome)
+SUCCESS, FAILURE, TIMEOUT = range(3)  # their codes, which arrays hold
 
 
 class Board(NamedTuple):

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pursuit_mesa.game import transitions, transitions_reader
-from pursuit_mesa.game.board import Outcome
+from pursuit_mesa.game.board import FAILURE, OUTCOMES, SUCCESS, TIMEOUT
 from pursuit_mesa.game.moves import Moves, split
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.support.errors import PursuitError
@@ -42,9 +42,9 @@ class EpisodeBatch:
             yield transitions.to_frame(self.rules, piece)
 
     @property
-    def outcomes(self) -> NDArray[np.uint8]:
-        """Each episode's `Outcome`."""
-        return self.moves.episodes["outcome"]
+    def outcomes(self) -> NDArray[np.str_]:
+        """Each episode's: "success", "failure" or "timeout"."""
+        return np.array(OUTCOMES)[self.moves.episodes["outcome"]]
 
     @property
     def rounds(self) -> NDArray[np.int32]:
@@ -61,15 +61,15 @@ class EpisodeBatch:
 
     @property
     def positive(self) -> Self:
-        return self[self.outcomes == Outcome.SUCCESS]
+        return self[self.moves.episodes["outcome"] == SUCCESS]
 
     @property
     def negative(self) -> Self:
-        return self[self.outcomes == Outcome.FAILURE]
+        return self[self.moves.episodes["outcome"] == FAILURE]
 
     @property
     def timeouts(self) -> Self:
-        return self[self.outcomes == Outcome.TIMEOUT]
+        return self[self.moves.episodes["outcome"] == TIMEOUT]
 
     def __len__(self) -> int:
         return len(self.moves.episodes)
@@ -94,6 +94,6 @@ class EpisodeBatch:
         return type(self)(self.rules, Moves(episodes, states, actions))
 
     def __repr__(self) -> str:
-        success, failure, timeout = np.bincount(self.outcomes, minlength=len(Outcome))
+        success, failure, timeout = np.bincount(self.moves.episodes["outcome"], minlength=len(OUTCOMES))
         classes = f"{success:,} positive, {failure:,} negative, {timeout:,} timed out"
         return f"EpisodeBatch({len(self):,} episodes: {classes}; {self.transitions:,} transitions)"

@@ -29,6 +29,11 @@ class Learning(Settings):
     hysteresis: float = Field(0.1, ge=0, le=1)
     """Hysteretic Q-learning's step for negative errors, as a share of α."""
 
+    @property
+    def online(self) -> "Learning":
+        """These settings without those that only replay has."""
+        return Learning(alpha=self.alpha, gamma=self.gamma, tau=self.tau, shared=self.shared)
+
     @field_validator("ratio", mode="before")
     @classmethod
     def _from_odds(cls, ratio: Any) -> Any:

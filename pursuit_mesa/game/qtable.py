@@ -12,6 +12,7 @@ from pursuit_mesa.game.learning import Learning
 from pursuit_mesa.game.policy import Policy
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.support.compiled import compiled
+from pursuit_mesa.support.errors import require_type
 
 Values = NDArray[np.float64]
 
@@ -79,6 +80,10 @@ class QTable(ActionTable):
         stated = {name: value for name in Learning.model_fields if (value := columns.constant(name)) is not None}
         return cls(rules, learning or Learning(**stated), array)
 
+    def to_frame(self) -> pd.DataFrame:
+        """With `tau`, without which the values would not give the same policy."""
+        return super().to_frame().assign(tau=self.learning.tau)
+
     def copy(self) -> Self:
         return type(self)(self.rules, self.learning, self.array.copy(), self.seed)
 
@@ -102,4 +107,5 @@ class QTable(ActionTable):
 
 
 def as_policy(behaviour: QTable | Policy) -> Policy:
+    require_type("policy", behaviour, QTable, Policy)
     return behaviour.policy() if isinstance(behaviour, QTable) else behaviour

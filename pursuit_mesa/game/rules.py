@@ -16,7 +16,7 @@ from pursuit_mesa.game.board import (
     offset,
     shifted,
 )
-from pursuit_mesa.support.errors import unknown
+from pursuit_mesa.support.errors import PursuitError, unknown
 from pursuit_mesa.support.limits import MAX_REWARD, MAX_ROUNDS, MAX_SIZE
 from pursuit_mesa.support.settings import Settings, not_allowed
 
@@ -53,7 +53,7 @@ class Rules(Settings):
 
     @property
     def rewards(self) -> tuple[float, float, float]:
-        """What each `Outcome` pays."""
+        """What each outcome pays, by its code."""
         return self.success_reward, self.failure_reward, 0.0
 
     @property
@@ -120,7 +120,7 @@ def _legal(rules: Rules, board: Board) -> Board:
     hunter1, hunter2, prey = ((int(x), int(y)) for x, y in board.cells)
     board = Board(hunter1, hunter2, prey, int(board.turn))
     if len(set(board.cells)) < 3:
-        raise not_allowed("start", board, "each agent should have a cell of its own")
+        raise PursuitError("that start is not allowed: each agent should have a cell of its own", "start")
     if judge(rules, board) is not None:
-        raise not_allowed("start", board, "with both hunters next to the prey the episode is already over")
+        raise PursuitError("that start is not allowed: with both hunters next to the prey it is already over", "start")
     return board

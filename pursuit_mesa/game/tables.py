@@ -20,7 +20,7 @@ PREY_SLOTS = 15  # the prey has 1, 3 or 5 options, and each count fills 15 equal
 
 
 class Tables(NamedTuple):
-    """Where each move leads: to a state, or to `states + outcome` if it ends the episode."""
+    """Where each move leads: to a state, or to `states + outcome.code` if it ends the episode."""
 
     states: int
     after_hunter: NDArray[np.uint16]  # [hunter, state, action]
@@ -70,7 +70,7 @@ def _tables(rules: Rules) -> Tables:
     @cache
     def arrive(board: Board) -> int:
         outcome = judge(rules, board)
-        return state_of(board, rules.size) if outcome is None else states + outcome
+        return state_of(board, rules.size) if outcome is None else states + outcome.code
 
     def prey_slots(board: Board) -> list[int]:
         targets = [arrive(move(rules, board, action)) for action in prey_options(rules, board)]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pursuit_mesa.game.board import ACTIONS, HUNTER2, OUTCOMES, Outcome
+from pursuit_mesa.game.board import ACTIONS, HUNTER2, OUTCOMES, TIMEOUT
 from pursuit_mesa.game.columns import view_columns
 from pursuit_mesa.game.moves import Moves, unroll
 from pursuit_mesa.game.rules import Rules
@@ -37,7 +37,7 @@ def to_frame(rules: Rules, moves: Moves) -> pd.DataFrame:
 
     views = view_table(rules)
     next_views = views[hunters, np.where(is_last, episodes["final"], np.roll(states, -2))]
-    next_views[is_last & (outcomes != Outcome.TIMEOUT)] = -1
+    next_views[is_last & (outcomes != TIMEOUT)] = -1
 
     travelled = np.cumsum(prey_steps(rules, hunters, states, actions), axis=0)
     prey = np.stack([episodes["prey_x"], episodes["prey_y"]], axis=1) + travelled

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pursuit_mesa.game.board import ACTIONS, HUNTER2, OUTCOMES, Outcome
+from pursuit_mesa.game.board import ACTIONS, HUNTER2, OUTCOMES, TIMEOUT
 from pursuit_mesa.game.columns import Columns, refuse_rows
 from pursuit_mesa.game.moves import EPISODE, Moves
 from pursuit_mesa.game.rules import Rules
@@ -51,8 +51,10 @@ def read(rules: Rules, frames: Iterable[pd.DataFrame], may_end_midway: bool = Tr
 def _read_rows(rules: Rules, frame: pd.DataFrame) -> Rows:
     """The checks that need one row at a time."""
     checkpoint()
-    if not pd.api.types.is_integer_dtype(frame.index):
-        frame = frame.reset_index(drop=not set(frame.index.names) & set(DTYPES))
+    if (set(frame.index.names) & set(DTYPES)) - set(frame.columns):
+        frame = frame.reset_index()
+    elif not pd.api.types.is_integer_dtype(frame.index):
+        frame = frame.reset_index(drop=True)
     columns = Columns(frame, [name for name in DTYPES if name != "partial"])
     columns.require_rules(rules)
     rows = np.zeros(len(columns.frame), ROW)
@@ -113,7 +115,7 @@ class _Episodes:
         records["number"], records["begin"], records["length"] = first["episode"], self.firsts, self.lengths
         records["rounds"], records["outcome"] = last["turn"] // 2 + 1, self.outcomes
         records["first"], (records["prey_x"], records["prey_y"]) = first["turn"], first["prey"].T
-        records["final"][self.outcomes == Outcome.TIMEOUT] = self._final_states()
+        records["final"][self.outcomes == TIMEOUT] = self._final_states()
         return records[self.outcomes >= 0]
 
     def _refuse(self, wrong: NDArray[np.bool_], why: str, among: Any = slice(None)) -> None:
@@ -151,7 +153,7 @@ class _Episodes:
         due = np.where(is_last, np.repeat(outcomes, self.lengths), -1)
         ends = (self._reachable(lasts) == self.game.states + outcomes.astype(int)[:, None]).any(axis=1)
         times_out = rows["turn"][lasts] == 2 * self.rules.max_rounds - 1
-        possible = np.where(outcomes == Outcome.TIMEOUT, times_out, ends | (outcomes < 0))
+        possible = np.where(outcomes == TIMEOUT, times_out, ends | (outcomes < 0))
         self._refuse(~possible, "this move cannot give that outcome under these rules; is a move missing?", lasts)
         self._refuse(rows["outcome"] != due, "each hunter's last row, and no other, should hold the outcome")
 
@@ -160,7 +162,7 @@ class _Episodes:
 
     def _final_states(self) -> NDArray[np.uint16]:
         """For each timeout, a last move of the prey that explains both hunters' next views."""
-        timed_out = self.outcomes == Outcome.TIMEOUT
+        timed_out = self.outcomes == TIMEOUT
         lasts, views, seen = self.lasts[timed_out], view_table(self.rules), self.rows["next_view"][:, None]
         options = self._reachable(lasts)
         fits = (options < self.game.states) & (views[1].take(options, mode="clip") == seen[lasts])

@@ -18,7 +18,7 @@ from pursuit_mesa.support.settings import Settings
 def train_online(rules: Rules, episodes: int, learning: Learning | None = None, rng: Seed = None) -> QTable:
     """QL: play with the current table, and update it as each transition completes."""
     episodes, seed = whole_number("episodes", episodes, 1, MAX_EPISODES), resolve_seed(rng)
-    q = QTable(rules, learning, seed=seed)
+    q = QTable(rules, learning and learning.online, seed=seed)
     for _ in play_online(q, range(episodes), seed):
         pass
     return q

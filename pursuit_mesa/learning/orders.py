@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pursuit_mesa.game.episodes import EpisodeBatch
-from pursuit_mesa.support.errors import PursuitError, unknown
+from pursuit_mesa.support.errors import PursuitError, require_type, unknown
 from pursuit_mesa.support.limits import MAX_EPISODES, whole_number
 
 Order = Callable[[EpisodeBatch, EpisodeBatch, np.random.Generator], EpisodeBatch]
@@ -55,6 +55,7 @@ def demand(order: str, episodes: int, ratio: float) -> tuple[int, int]:
 
 def arrange(batch: EpisodeBatch, order: str, episodes: int, ratio: float, seed: int) -> EpisodeBatch:
     """Each class's first episodes, in the sequence that the order gives them."""
+    require_type("batch", batch, EpisodeBatch)
     wanted = demand(order, episodes, ratio)
     positive, negative = batch.positive, batch.negative
     if wanted[0] > len(positive) or wanted[1] > len(negative):
@@ -68,8 +69,7 @@ def arrange(batch: EpisodeBatch, order: str, episodes: int, ratio: float, seed: 
         places = np.argsort(~_is_positive(order, episodes, ratio), kind="stable")
         return (positive + negative)[np.argsort(places)]
     sequence = added_orders.get(order, mixed)(positive, negative, np.random.default_rng(seed))
-    if not isinstance(sequence, EpisodeBatch):
-        raise PursuitError(f"order {order!r} should return an EpisodeBatch, not {type(sequence).__name__}")
+    require_type(f"what order {order!r} returns", sequence, EpisodeBatch)
     return sequence
 
 

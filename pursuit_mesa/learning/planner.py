@@ -12,13 +12,13 @@ from scipy import sparse
 from scipy.special import softmax
 
 from pursuit_mesa.game.action_table import table_shape
-from pursuit_mesa.game.board import ACTIONS, HUNTERS, Outcome
+from pursuit_mesa.game.board import ACTIONS, HUNTERS, TIMEOUT
 from pursuit_mesa.game.episodes import EpisodeBatch
 from pursuit_mesa.game.moves import split, unroll
 from pursuit_mesa.game.policy import Policy
 from pursuit_mesa.game.tables import view_table
 from pursuit_mesa.support.cancel import checkpoint
-from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.support.errors import PursuitError, require_type
 from pursuit_mesa.support.seeds import Seed, resolve_seed
 
 Array = NDArray[np.float64]
@@ -43,6 +43,7 @@ def plan(batch: EpisodeBatch, rng: Seed = 0) -> Policy:
     Policy gradient finds a local optimum, so it is run from random policies and then from shaken copies of
     the best so far. `rng` seeds those. The best is chosen on the counted model too.
     """
+    require_type("batch", batch, EpisodeBatch)
     if not len(batch.positive):
         raise PursuitError(f"the planner needs a successful episode; none of these {len(batch):,} is", "episodes")
     model, random = count_model(batch), np.random.default_rng(resolve_seed(rng))
@@ -67,7 +68,7 @@ def count_model(batch: EpisodeBatch) -> CountedModel:
         after = np.where(is_last, states + episodes["outcome"].astype(int), np.roll(before, -1))
         pairs = before.astype(int) * len(ACTIONS) + actions
         for hunter in HUNTERS:
-            used = (hunters == hunter) & (after != states + Outcome.TIMEOUT)
+            used = (hunters == hunter) & (after != states + TIMEOUT)
             counts[hunter] += sparse.csr_array((np.ones(used.sum()), (pairs[used], after[used])), counts[0].shape)
         starts += np.bincount(before[(places < 2) & (hunters == 0)], minlength=states)
     moves = [(sparse.diags_array(1 / (each.sum(axis=1) + CAUTION)) @ each).tocsr() for each in counts]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pursuit_mesa.engine.loop import TIMEOUT
+from pursuit_mesa.game.board import TIMEOUT
 from pursuit_mesa.game.moves import Moves
 from pursuit_mesa.game.qtable import TERMINAL
 from pursuit_mesa.learning.learners import STEP, Steps

@@ -102,7 +102,7 @@ class Hunter(Player):
         if self.open is None:
             return
         (round_, board, view, action), self.open = self.open, None
-        self.reward = 0.0 if outcome is None else self.model.rules.rewards[outcome]
+        self.reward = 0.0 if outcome is None else self.model.rules.rewards[outcome.code]
         next_view = self.view if outcome in (None, Outcome.TIMEOUT) else None
         if self.model.learn and self.q:
             next_row = TERMINAL if next_view is None else self.q.row(next_view, self.index)
@@ -116,5 +116,5 @@ class Hunter(Player):
             *board.prey,
         ]
         row += [*view.columns, ACTIONS[action], self.reward, *(next_view or View(None, None)).columns]
-        row += [None if outcome is None else outcome.label, self.model.first_board.turn > 0]
+        row += [outcome and outcome.value, self.model.first_board.turn > 0]
         self.model.datacollector.add_transition(row)

@@ -41,8 +41,10 @@ def replay_episode(batch: EpisodeBatch, episode: int) -> PursuitModel:
     model.episode, model.round = episode, int(frame["round"].iloc[0])
 
     def leads_on(after: Board, following: Board | None) -> bool:
-        if following or (outcome := judge(rules, after)) is not None:
-            return after == following if following else outcome == record["outcome"]
+        if following:
+            return after == following
+        if outcome := judge(rules, after):
+            return outcome == one.outcomes[0]
         return state_of(after, rules.size) == record["final"] and model.round == rules.max_rounds
 
     for action, following in zip(frame["action"], [*boards[1:], None], strict=True):

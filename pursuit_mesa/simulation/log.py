@@ -1,6 +1,6 @@
 """The model's DataCollector."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from typing import Any
 
 import mesa
@@ -12,8 +12,8 @@ from pursuit_mesa.game.transitions import DTYPES
 MODEL_REPORTERS = {
     "Step": lambda model: model.rounds_played,
     "episode": lambda model: model.episode,
-    "round": lambda model: model.round,
-    "outcome": lambda model: None if model.outcome is None else model.outcome.label,
+    "round": lambda model: model.round if model.history else 0,
+    "outcome": lambda model: model.outcome and model.outcome.value,
     "successes": lambda model: model.tally[Outcome.SUCCESS],
     "failures": lambda model: model.tally[Outcome.FAILURE],
     "timeouts": lambda model: model.tally[Outcome.TIMEOUT],
@@ -29,31 +29,28 @@ AGENT_REPORTERS = {
 
 
 class Log(mesa.DataCollector):
-    """Model and agent variables after each round, and a table of `transitions`.
+    """Model and agent variables at the start and after each round, and a table of `transitions`.
 
-    Mesa files agent records under its count of `step()` calls, which a round made of single moves does not
-    raise and a rewind cannot lower. So they are kept in a table here, under the number of rounds played.
+    Mesa files records under its count of `step()` calls, which a round made of single moves does not raise and
+    a rewind cannot lower. Here they are filed under the rounds played, where Mesa's own tools look for them.
     """
 
     def __init__(self) -> None:
-        tables = {"transitions": list(DTYPES), "agents": ["Step", "AgentID", *AGENT_REPORTERS]}
-        super().__init__(MODEL_REPORTERS, AGENT_REPORTERS, tables=tables)
+        super().__init__(MODEL_REPORTERS, AGENT_REPORTERS, tables={"transitions": list(DTYPES)})
+        self._collection_steps = self.model_vars["Step"]
 
     def collect(self, model: Any) -> None:
+        step, reporters = model.rounds_played, self.agent_reporters.values()
         for name, report in self.model_reporters.items():
             self.model_vars[name].append(report(model))
-        for agent in model.agents:
-            reports = {name: report(agent) for name, report in self.agent_reporters.items()}
-            self.add_table_row("agents", {"Step": model.rounds_played, "AgentID": agent.unique_id, **reports})
+        records = [(step, agent.unique_id, *(report(agent) for report in reporters)) for agent in model.agents]
+        self._agent_records[step] = records
 
     def add_transition(self, row: list[Any]) -> None:
         self.add_table_row("transitions", dict(zip(DTYPES, row, strict=True)))
 
     def get_model_vars_dataframe(self) -> pd.DataFrame:
         return pd.DataFrame(self.model_vars).set_index("Step")
-
-    def get_agent_vars_dataframe(self) -> pd.DataFrame:
-        return self.get_table_dataframe("agents").set_index(["Step", "AgentID"])
 
     def get_table_dataframe(self, table_name: str) -> pd.DataFrame:
         frame = super().get_table_dataframe(table_name)
@@ -65,17 +62,21 @@ class Log(mesa.DataCollector):
         begin = bisect_left(table["episode"], episode)
         table["partial"][begin:] = [True] * (len(table["partial"]) - begin)
 
-    def forget_from(self, episode: int) -> None:
-        self._forget(episode, earlier=False)
+    def forget_from(self, episode: int, step: int) -> None:
+        """Forget the transitions from this episode on, and the variables from this step on."""
+        transitions = bisect_left(self.tables["transitions"]["episode"], episode)
+        self._forget(slice(transitions, None), slice(bisect_left(self.model_vars["Step"], step), None))
 
     def keep_latest(self, transitions: int) -> None:
         """Forget the oldest episodes, whole, until at most this many transitions are left."""
         episodes = self.tables["transitions"]["episode"]
         if len(episodes) > transitions:
-            self._forget(episodes[-transitions - 1] + 1, earlier=True)
+            last = episodes[-transitions - 1]
+            self._forget(slice(bisect_right(episodes, last)), slice(bisect_right(self.model_vars["episode"], last)))
 
-    def _forget(self, episode: int, earlier: bool) -> None:
-        for table in (self.model_vars, self.tables["transitions"], self.tables["agents"]):
-            cut = bisect_left(table["episode"], episode)
+    def _forget(self, transitions: slice, steps: slice) -> None:
+        for step in self.model_vars["Step"][steps]:
+            del self._agent_records[step]
+        for table, rows in ((self.tables["transitions"], transitions), (self.model_vars, steps)):
             for column in table.values():
-                del column[slice(cut) if earlier else slice(cut, None)]
+                del column[rows]

@@ -1,6 +1,7 @@
 """The pursuit game as a Mesa model."""
 
 from collections import Counter
+from types import NoneType
 from typing import NamedTuple
 
 import mesa
@@ -14,8 +15,8 @@ from pursuit_mesa.game.rules import Rules, Start, judge, start_board
 from pursuit_mesa.simulation.agents import Hunter, Prey
 from pursuit_mesa.simulation.log import Log
 from pursuit_mesa.simulation.scheduler import FixedOrder
-from pursuit_mesa.support.errors import PursuitError
-from pursuit_mesa.support.limits import whole_number
+from pursuit_mesa.support.errors import PursuitError, require_type
+from pursuit_mesa.support.limits import MAX_EPISODES, whole_number
 from pursuit_mesa.support.seeds import Seed, resolve_seed
 
 
@@ -28,8 +29,8 @@ class PursuitModel(mesa.Model):
     """Two hunters and a prey on a torus, episode after episode.
 
     The hunters act on `policy`, a `QTable` or a `Policy`; at random if there is none. With `learn=True` they
-    update that table (or a fresh one) as they play. Episodes begin at `start`: "fig6" or a `Board`.
-    `log_limit` caps the transitions that the DataCollector keeps of earlier episodes.
+    update that table (or a fresh one) by Q-learning. Episodes begin at `start`: "fig6" or a `Board`.
+    Mesa's `run_model()` stops after `episodes`. `log_limit` caps the transitions kept of earlier episodes.
     """
 
     round: int  # from 1
@@ -44,11 +45,16 @@ class PursuitModel(mesa.Model):
         rng: Seed = None,
         start: Start = None,
         learn: bool = False,
+        episodes: int | None = None,
         log_limit: int | None = None,
     ) -> None:
         seed = resolve_seed(rng)
         super().__init__(rng=seed)
-        self.seed, self.learn, self.log_limit = seed, learn, log_limit
+        self.seed, self.learn = seed, learn
+        self.episodes = None if episodes is None else whole_number("episodes", episodes, 1, MAX_EPISODES)
+        self.log_limit = None if log_limit is None else whole_number("log_limit", log_limit, 0, 10**12)
+        require_type("rules", rules, Rules, NoneType)
+        require_type("policy", policy, QTable, Policy, NoneType)
         self.rules = rules = rules or (policy.rules if policy else Rules())
         self.start = start_board(rules, start)
         self.policy = policy or QTable(rules)
@@ -99,6 +105,7 @@ class PursuitModel(mesa.Model):
             self.outcome = Outcome.TIMEOUT
         if self.outcome is not None:
             self.tally[self.outcome] += 1
+            self.running = self.episodes is None or self.episode + 1 < self.episodes
             for hunter in self.hunters[::-1] if agent.index == HUNTER1 else self.hunters:  # in the order they moved
                 hunter.complete(self.outcome)
         elif self.scheduler.turn != PREY:
@@ -131,7 +138,7 @@ class PursuitModel(mesa.Model):
         kept = self.history[: whole_number("moves", moves, 0, len(self.history))]
         if self.outcome is not None:
             self.tally[self.outcome] -= 1
-        self.datacollector.forget_from(self.episode)
+        self.datacollector.forget_from(self.episode, self._rounds_before + 1)
         self.rounds_played = self._rounds_before
         self._set_up(self.first_board)
         for each in kept:
@@ -146,6 +153,10 @@ class PursuitModel(mesa.Model):
         self.first_board, self.scheduler.turn = board, board.turn
         self.round, self._rounds_before = 1, self.rounds_played
         self.outcome, self.history = None, []
+        self.running = self.episodes is None or self.episode < self.episodes
+        if not self.rounds_played:  # step 0 is the board that the first round begins on
+            self.datacollector.forget_from(self.episode, 0)
+            self.datacollector.collect(self)
 
     def _end_round(self) -> None:
         self.rounds_played += 1
@@ -155,7 +166,7 @@ class PursuitModel(mesa.Model):
 
     @property
     def status(self) -> str:
-        state = f"{self.scheduler.current.name} to move" if self.outcome is None else self.outcome.label
+        state = f"{self.scheduler.current.name} to move" if self.outcome is None else self.outcome
         return f"episode {self.episode}, round {self.round}: {state}"
 
     def __repr__(self) -> str:

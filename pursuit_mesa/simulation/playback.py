@@ -6,12 +6,13 @@ from typing import NamedTuple
 import pandas as pd
 
 from pursuit_mesa.engine.exact import evaluate
-from pursuit_mesa.game.board import HUNTER1, Board, Cell
+from pursuit_mesa.game.board import HUNTER1, Cell
 from pursuit_mesa.game.policy import Policy
 from pursuit_mesa.game.qtable import QTable, as_policy
 from pursuit_mesa.game.rules import Start, start_board
 from pursuit_mesa.simulation.chase import in_endless_chase
 from pursuit_mesa.simulation.model import PursuitModel
+from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.mesa_models import release
 
 LOG_LIMIT = 50_000  # transitions of earlier episodes
@@ -113,13 +114,16 @@ class Playback:
                 lane.model.step()
             lane.begin(None)
 
-    def set_up(self, start: Start) -> None:
-        """Begin a new episode on this board. If any lane's rules refuse it, nothing changes."""
-        boards = [start_board(lane.model.rules, start) for lane in self.lanes]
-        for lane, board in zip(self.lanes, boards, strict=True):
-            lane.begin(board)
+    def set_up(self, start: Start, lane: int = 0) -> None:
+        """Begin a new episode on this board, if that lane's rules allow it. Another's may fall back to its start."""
+        start_board(self.lanes[lane].model.rules, start)
+        for each in self.lanes:
+            try:
+                each.begin(start)
+            except PursuitError:
+                each.begin(None)
 
     def place(self, agent: int, cell: Cell, lane: int = 0) -> None:
         model = self.lanes[lane].model
-        board: Board = model.board if model.outcome is None else model.board._replace(turn=HUNTER1)
-        self.set_up(board.placed(agent, cell))
+        board = model.board._replace(turn=HUNTER1) if model.outcome else model.board
+        self.set_up(board.placed(agent, cell), lane)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from types import NoneType
 
 
 class PursuitError(ValueError):
@@ -20,6 +21,12 @@ def unknown(kind: str, name: object, known: Iterable[str], also: str = "") -> Pu
     hint = f" (did you mean {by_lower_case[nearest[0]]!r}?)" if nearest else ""
     allowed = ", ".join(by_lower_case.values())
     return PursuitError(f"unknown {kind} {name!r}{hint}; allowed: {allowed}{also}", kind)
+
+
+def require_type(name: str, value: object, *kinds: type) -> None:
+    if not isinstance(value, kinds):
+        wanted = " or ".join(kind.__name__ for kind in kinds if kind is not NoneType)
+        raise PursuitError(f"{name} should be of type {wanted}, not {type(value).__name__}", name)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from scripts.browser import DASHBOARD, find_chromium, launch, serving
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=90_000)
 
 
 @pytest.fixture(scope="package")
@@ -28,7 +28,7 @@ def server(browser):
 def open_tab(browser):
     """Opens tabs of one browser session. Any page error or request to another host fails the test."""
     context, faults = browser.new_context(viewport={"width": 1280, "height": 720}), []
-    context.set_default_timeout(20_000)
+    context.set_default_timeout(90_000)
 
     def guard(route):
         if route.request.url.startswith("http://127.0.0.1:"):

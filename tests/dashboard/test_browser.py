@@ -141,7 +141,7 @@ def test_inspect_fig6_then_export_a_truthful_log(page, tmp_path):
     assert log[log["episode"] == 0][["action", "reward"]].to_numpy().tolist() == [["up", 100], ["right", 100]]
     batch = load(download(page, "transitions.parquet", tmp_path))
     assert_frame_equal(batch.to_frame(), EpisodeBatch.from_frame(log, Rules()).to_frame())
-    for table, column, rows in (("model", "successes", 2), ("agents", "x", 6), ("q-table", "value", 3005)):
+    for table, column, rows in (("model", "successes", 3), ("agents", "x", 9), ("q-table", "value", 3005)):
         field(page, "table").select_option(table)
         for format_, read in (("csv", pd.read_csv), ("parquet", pd.read_parquet)):
             assert read(download(page, f"{table}.{format_}", tmp_path))[column].count() == rows
@@ -210,6 +210,10 @@ def test_state_is_kept_across_pages_and_not_across_tabs(page, server, open_tab):
     expect(field(other, "seed")).to_have_value("0")
 
     click(page, "Experiment")
+    type_in(page, sampled_episodes=5)
+    click(page, "Watch", "Step round")
+    expect_status(page, "episode 0, round 3: hunter 1 to move")
+    click(page, "Experiment")
     type_in(page, size=5)
     click(page, "Watch")
     expect(page.locator("[data-cell]")).to_have_count(25)
@@ -246,6 +250,32 @@ def test_files_load_and_their_names_stay_text(page, tmp_path):
             file.truncate(size)
         chooser.set_input_files(tmp_path / "bad.csv")
         expect(page.locator(".alert")).to_contain_text(words)
+
+
+def test_inspect_follows_the_policy_and_keeps_the_board(page, tmp_path):
+    click(page, "Inspect", "Fig. 6")
+    plot = page.locator(".history:not(.stale) img")
+    expect(plot).to_be_visible()
+    field(page, "policy").select_option("planner")
+    expect(page.locator(".origin")).to_contain_text("Acting: planner")
+    field(page, "policy").select_option("PN")
+    expect(page.locator(".readings th[colspan]")).to_have_count(4)
+    click(page, "Experiment")
+    type_in(page, τ=2)
+    click(page, "Inspect")
+    expect(page.locator(".origin")).to_contain_text("tau = 2")
+    expect_board(page, "hunter 1 at (3, 1), hunter 2 at (2, 4)")
+    earlier = plot.get_attribute("src")
+
+    click(page, "Watch")
+    save(collect(Rules(), 30, 0).positive, tmp_path / "positive.parquet")
+    page.locator("input[type=file]").set_input_files(tmp_path / "positive.parquet")
+    expect(page.locator(".origin")).to_contain_text("episodes of positive.parquet")
+    expect(field(page, "episodes")).to_have_value("10000")
+    click(page, "Inspect")
+    expect(page.locator(".left-out")).to_contain_text("0 negative")
+    expect(page.locator(".readings th[colspan]")).to_have_count(2)
+    expect(plot).not_to_have_attribute("src", earlier)
 
 
 def test_maze(page, tmp_path):

@@ -48,6 +48,14 @@ def test_the_full_protocol_is_near_the_independent_implementations_figures():
     assert means.loc["P", "fig6_up"] > 0.99
 
 
+def test_budgets_with_a_thousands_separator_are_not_misread():
+    assert Experiment(budgets="100,200").budgets == Experiment(budgets=" 200, 100 ").budgets == (100, 200)
+    assert Experiment(budgets="1000,2000,10000").budgets == (1000, 2000, 10_000)
+    for written in ("1,500", "10,000", "12,500, 25,500", "500 12,500"):
+        with pytest.raises(PursuitError, match="ambiguous"):
+            Experiment(budgets=written)
+
+
 def test_the_files(results):
     files = result_files(results)
     assert set(files) == set(FILES)

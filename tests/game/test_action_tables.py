@@ -40,7 +40,8 @@ def test_draws_are_splitmix64():
 
 def test_frame_columns(rules):
     frame = QTable(rules).to_frame()
-    assert list(frame) == ["prey_dx", "prey_dy", "partner_dx", "partner_dy", "action", "value"]
+    assert list(frame) == ["prey_dx", "prey_dy", "partner_dx", "partner_dy", "action", "value", "tau"]
+    assert QTable.from_frame(QTable(rules, Learning(tau=5)).to_frame(), rules).learning.tau == 5
     assert len(frame) == 3005
     assert frame["prey_dx"].isna().sum() == 25 * 5
     assert set(QTable(rules, Learning(shared=False)).policy().to_frame()["hunter"]) == {1, 2}

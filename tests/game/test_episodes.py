@@ -74,7 +74,12 @@ def test_selecting_and_joining(rules, batch):
 
 def test_dropped_episodes_and_other_sortings(rules, batch, frame):
     kept = frame[frame["episode"].isin([1, 4])]
-    for variant in (kept, kept.sample(frac=1, random_state=0), kept.set_index(["episode", "round"])):
+    for variant in (
+        kept,
+        kept.sample(frac=1, random_state=0),
+        kept.set_index(["episode", "round"]),
+        kept.set_index("episode"),
+    ):
         assert_frame_equal(EpisodeBatch.from_frame(variant, rules).to_frame(), batch[[1, 4]].to_frame())
     assert len(EpisodeBatch.from_frame(frame[:0], rules)) == 0
 

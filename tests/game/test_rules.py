@@ -56,7 +56,7 @@ def test_rules_agree_with_the_second_implementation(rules, data):
         for number, action in enumerate(ACTIONS):
             after = move(rules, board, number)
             assert after.cells == reference.moved(cells, turn, action, rules.size)
-            assert getattr(judge(rules, after), "label", None) == reference.ending(after.cells, turn, rules)
+            assert judge(rules, after) == reference.ending(after.cells, turn, rules)
     for hunter in range(2):
         assert see(rules, board, hunter).columns == reference.view(cells, hunter, rules)
     if len(reference.sides(cells, rules.size)) < 2:

@@ -22,7 +22,7 @@ from pursuit_mesa.support.seeds import derive_seed
 
 
 def letters(sequence):
-    return "".join("PN"[outcome] for outcome in sequence.outcomes)
+    return "".join(("P" if outcome == "success" else "N") for outcome in sequence.outcomes)
 
 
 def numbers(sequence):

@@ -1,6 +1,8 @@
 import gc
+import warnings
 import weakref
 
+import mesa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,7 +10,18 @@ from mesa.space import MultiGrid
 from pandas.testing import assert_frame_equal
 from strategies import any_rules, random_policy, seeds
 
-from pursuit_mesa import Board, EpisodeBatch, Outcome, Policy, PursuitError, PursuitModel, Rules, collect
+from pursuit_mesa import (
+    Board,
+    EpisodeBatch,
+    Outcome,
+    Policy,
+    PursuitError,
+    PursuitModel,
+    Rules,
+    collect,
+    evaluate,
+    plan,
+)
 from pursuit_mesa.simulation.film import play_episode, replay_episode
 from pursuit_mesa.simulation.playback import Playback
 
@@ -29,7 +42,8 @@ def test_fig6_by_hand(rules):
     model.step_agent("up")
     assert model.grid.get_cell_list_contents([(3, 2)]) == [model.hunters[0]]
     model.step_agent("right")
-    assert model.outcome is Outcome.SUCCESS
+    assert model.outcome
+    assert (model.outcome, model.tally["success"]) == ("success", 1)
     rows = transitions(model)[["round", "hunter", "hunter1_y", "action", "reward", "outcome"]]
     assert rows.to_numpy().tolist() == [[1, 1, 1, "up", 100, "success"], [1, 2, 2, "right", 100, "success"]]
     model.step_agent("stay")
@@ -45,9 +59,35 @@ def test_reporters_are_the_same_by_round_and_by_agent(rules):
     for ours, theirs in zip(frames(by_round), frames(by_agent), strict=True):
         assert_frame_equal(ours, theirs)
     _, variables, agents = frames(by_round)
-    assert variables["round"].to_dict() == {1: 1, 2: 2, 3: 3, 4: 4, 5: 5}
+    assert variables["round"].to_dict() == {0: 0, 1: 1, 2: 2, 3: 3, 4: 4, 5: 5}
     assert agents.index.names == ["Step", "AgentID"]
     assert tuple(map(tuple, agents.loc[5, ["x", "y"]].to_numpy())) == by_round.board.cells
+
+
+def test_mesas_own_ways_to_run():
+    rules = Rules(max_rounds=4)
+    model = PursuitModel(rules, rng=0, episodes=3)
+    model.run_model()
+    assert_frame_equal(transitions(model), collect(rules, 3, 0).to_frame())
+    with warnings.catch_warnings(action="ignore"):  # of its own arguments, which differ between versions
+        rows = mesa.batch_run(
+            PursuitModel, {"rules": [rules]}, max_steps=2, data_collection_period=1, display_progress=False
+        )
+    assert [(row["x"], row["y"]) for row in rows if row["Step"] == 0] == [(0, 6), (6, 0), (3, 3)]
+    assert {row["round"] for row in rows if row["Step"] == 1} == {1}
+
+
+def test_arguments_of_the_wrong_type_are_named(rules):
+    frame = Policy.random(rules).to_frame()
+    for slip in (lambda: PursuitModel(Policy.random(rules)), lambda: evaluate(rules, frame), lambda: plan(frame)):
+        with pytest.raises(PursuitError, match="should be of type"):
+            slip()
+
+
+def test_boards_of_two_sizes_can_be_edited(rules):
+    playback = Playback([Policy.random(Rules(size=5)), Policy.random(rules)], 0)
+    playback.place(0, (6, 6), lane=1)
+    assert [lane.model.board.hunter1 for lane in playback.lanes] == [(0, 4), (6, 6)]
 
 
 def test_a_timeout_pays_nothing_and_keeps_its_next_views():

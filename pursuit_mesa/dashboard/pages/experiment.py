@@ -66,8 +66,8 @@ def OnePolicy(lab: Lab, results: Results) -> None:
             picked[column] = wishes.value[column] if wishes.value.get(column) in options else options[default]
             menu(column, picked[column], options, partial(wish, column), method_label)
             rows = rows[values == picked[column]]
-        run = results.experiment.run(picked["method"], int(picked["episodes"]))
-        recipe, row = Recipe(run, results.experiment.seed, int(picked["trial"])), rows.iloc[0]
+        row = rows.iloc[0]
+        recipe = Recipe.of(results.experiment, row["method"], int(row["episodes"]), int(row["trial"]))
         button("Watch this policy", lambda: lab.look_at("Watch", recipe))
         button("Inspect this policy", lambda: lab.look_at("Inspect", recipe))
         text(f"success {row['success']:.1%}, timeout {row['timeout']:.1%}", "muted", "picked")

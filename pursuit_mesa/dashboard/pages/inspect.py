@@ -41,23 +41,24 @@ def Inspect(lab: Lab) -> None:
                     readings = [inspection.read(each, model.board, model.round) for each in policies]
                     solara.HTML("div", _table.render(readings=readings, actions=ACTIONS), classes=["scroll"])
                 elif subject:
-                    text(inspector.training.error or f"Training {', '.join(inspection.COMPARED)}…", "busy")
-            History(inspector)
+                    text(f"Training {', '.join(inspection.COMPARED)}…" if inspector.training.busy else "", "busy")
+                text(inspector.training.error, "muted", "left-out")
+            History(inspector, bool(policies))
             text(f"Acting: {policy.recipe.name}; {policy.recipe.origin}", "origin")
 
 
 @solara.component
-def History(inspector: Inspector) -> None:
+def History(inspector: Inspector, is_trained: bool) -> None:
     inspector.drawn.watch()
     with box("history", "stale" if inspector.drawing.busy else ""):
-        if inspector.image:
+        if is_trained and inspector.image:
             image(inspector.image, "Q-values of this view against the episodes learned from")
 
 
 def _tools(lab: Lab) -> None:
     stage, inspector, model = lab.stage, lab.inspector, lab.stage.scene.playback.model
     stage.chosen.watch()
-    here = model.board if model.outcome is None else None
+    here = stage.board
     possible = model.prey.options if here and here.turn == PREY else range(len(ACTIONS))
 
     def give_turn(name: str) -> None:
@@ -80,7 +81,7 @@ def _tools(lab: Lab) -> None:
 def _situation(inspector: Inspector, hidden: bool) -> str:
     model = inspector.stage.scene.playback.model
     if model.outcome is not None:
-        return f"The episode ended in a {model.outcome.label}. Go Back, step on, drag an agent or press Fig. 6."
+        return f"The episode ended in a {model.outcome}. Go Back, step on, drag an agent or press Fig. 6."
     if inspector.subject is None:
         return f"The prey is to move. It picks among: {', '.join(ACTIONS[each] for each in model.prey.options)}."
     view, hunter = inspector.subject

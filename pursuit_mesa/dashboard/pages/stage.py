@@ -21,7 +21,7 @@ def lane_picture(stage: Stage, side: int, lane: Lane, **layers: Any) -> dict[str
     model, picked = lane.model, stage.picked
     past = [each.board for each in model.history[-3 * TRAIL :]]
     held = picked[1] if picked and picked[0] == side else None
-    tally = " · ".join(f"{model.tally[each]:,} {each.label}" for each in Outcome)
+    tally = " · ".join(f"{model.tally[each]:,} {each}" for each in Outcome)
     return {
         "svg": board_svg(model.rules, model.board, model.outcome, past=past, picked=held, **layers),
         "captions": {"status": model.status, "tally": tally, "chase": _chase_message(lane)},
@@ -38,8 +38,8 @@ def player(stage: Stage, number: int, lanes: list[dict[str, Any]], alone: bool =
         ended=not playback.playing(alone),
         speed=stage.speed,
         halts=stage.halts,
-        alert=stage.notice.text or stage.training.error,
-        busy=stage.training.busy,
+        alert=stage.notice.text or stage.loading.error or stage.training.error,
+        busy=stage.training.busy or stage.loading.busy,
     )
     Player(frame=frame, buttons=BUTTONS, event_command=lambda sent: stage.command(sent[0], sent[1], alone))
 

@@ -35,7 +35,7 @@ def figures(lab: Lab) -> dict[str, Callable[[], Any]]:
         offered["curves"] = lambda: results.curves(single_trials=lab.bench.single_trials)
         if results.experiment.rules.size >= FIG6_MIN_SIZE:
             offered["fig6"] = results.fig6
-    if lab.inspector.policies and lab.inspector.subject:
+    if lab.inspector.image and lab.inspector.subject:
         offered["q-values"] = lab.inspector.figure
     return offered
 

@@ -9,6 +9,7 @@ from pursuit_mesa.experiments.recipes import Recipe, Trained, trained
 from pursuit_mesa.figures.render import render
 from pursuit_mesa.game.board import PREY
 from pursuit_mesa.game.views import View
+from pursuit_mesa.support.errors import PursuitError
 
 
 class Inspector:
@@ -16,14 +17,20 @@ class Inspector:
         self.stage, self.drawn = stage, Signal()
         self.training, self.drawing = Task(stage.moved), Task(self.drawn)
         self.action, self.to_the_end = "up", False  # what the partner's hiding places are coloured by
-        self.image = b""
         self._ready: tuple[Recipe | None, list[Trained]] = None, []
+        self._drawing: tuple[list[Trained], bytes] = [], b""
 
     @property
     def policies(self) -> list[Trained]:
-        """Those trained so far of the ones to compare with the stage's first policy."""
+        """The stage's first policy and those to compare with it, once they are trained."""
         recipe, policies = self._ready
         return policies if recipe == self.stage.scene.policies[0].recipe else []
+
+    @property
+    def image(self) -> bytes:
+        """The latest plot of these policies. Its title names the view."""
+        policies, image = self._drawing
+        return image if policies == self.policies else b""
 
     @property
     def subject(self) -> tuple[View, int] | None:
@@ -34,27 +41,34 @@ class Inspector:
         return model.hunters[model.board.turn].view, model.board.turn
 
     def train(self) -> None:
-        recipe = self.stage.scene.policies[0].recipe
+        acting = self.stage.scene.policies[0]
 
         def work() -> None:
-            policies = [trained(each) for each in comparisons(recipe)]
-            for each in policies:
-                _ = each.trace, each.outlook  # found here, so that drawing the page need not
-            self._ready = recipe, policies
+            policies, refusal = [], None
+            for recipe in comparisons(acting.recipe):
+                try:
+                    policy = acting if recipe == acting.recipe else trained(recipe)
+                    _ = policy.trace, policy.outlook  # found here, so that drawing the page need not
+                    policies.append(policy)
+                except PursuitError as error:  # a user's batch may be too small for some orders
+                    refusal = PursuitError(f"{recipe.name} is left out: {error}")
+            self._ready = acting.recipe, policies
+            if refusal:
+                raise refusal
 
-        if not self.policies:
-            self.image = b""
-            self.training.start(work)
+        self.training.start(work)
 
     def figure(self) -> Figure | None:
-        return value_history(self.policies, *self.subject) if self.policies and self.subject else None
+        return value_history(self.policies, *self.subject) if self.subject else None
 
     def draw(self) -> None:
-        def work() -> None:
-            self.image = render(value_history(policies, *subject), dpi=110)  # type: ignore[misc]
+        policies, subject = self.policies, self.subject
 
-        if (policies := self.policies) and (subject := self.subject):
-            self.drawing.start(work)
+        def work() -> None:
+            if subject and (figure := value_history(policies, *subject)):
+                self._drawing = policies, render(figure, dpi=110)
+
+        self.drawing.start(work)
 
     def colour_by(self, action: str, to_the_end: bool) -> None:
         self.action, self.to_the_end = action, to_the_end

@@ -19,8 +19,8 @@ class Lab:
         self.maze = MazeStage()
 
     def open(self, page: str) -> None:
-        if page in ("Watch", "Inspect") and not self.stage.training.busy:
-            self.stage.refresh()
+        if page in ("Watch", "Inspect"):
+            self.stage.refresh(self.stage.board if page == "Inspect" else None)
         self.page.value = page
 
     def run_paper(self) -> None:
@@ -32,8 +32,10 @@ class Lab:
         """Watch or inspect one policy of the results."""
         name = f"{recipe.run.method}, {recipe.run.episodes:,} episodes, trial {recipe.trial}"
         self.stage.choose(0, self.stage.shelf.keep(name, recipe), "fig6" if page == "Inspect" else None)
+        if page == "Inspect" and self.stage.scene.policies[0].recipe == recipe:  # it was on the board already
+            self.stage.command("set up", "fig6")
         self.page.value = page
 
     def close(self) -> None:
-        for task in (self.bench.running, self.stage.training, self.inspector.training):
+        for task in (self.bench.running, self.stage.training, self.stage.loading, self.inspector.training):
             task.cancel()

@@ -8,6 +8,8 @@ from pursuit_mesa.experiments.recipes import RANDOM, Recipe
 from pursuit_mesa.experiments.settings import Experiment, Run
 from pursuit_mesa.files.saved import KINDS, Saved, read
 from pursuit_mesa.game.episodes import EpisodeBatch
+from pursuit_mesa.game.learning import Learning
+from pursuit_mesa.game.qtable import QTable
 from pursuit_mesa.learning.orders import STANDARD_ORDERS
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.limits import MAX_UPLOAD_BYTES
@@ -25,8 +27,10 @@ class Shelf:
 
     def recipe(self, name: str, experiment: Experiment, episodes: int) -> Recipe:
         if (kept := self.kept.get(name)) is None:
-            return Recipe(experiment.run(name, episodes), experiment.seed)
+            return Recipe.of(experiment, name, episodes)
         if isinstance(kept.given, EpisodeBatch):
+            available = len(kept.given if kept.run.method == PLANNER else kept.given.positive)
+            episodes = min(episodes, available or episodes)  # a small batch gives all that P can use
             return replace(kept, run=kept.run.replace(learning=experiment.learning, episodes=episodes))
         return kept
 
@@ -41,7 +45,8 @@ class Shelf:
 
     def add(self, name: str, thing: Saved) -> str:
         """Keep a table, or the methods that learn from a batch. Returns the first name."""
-        recipe = Recipe(Run(rules=thing.rules), given=thing, source=name)
+        learning = thing.learning if isinstance(thing, QTable) else Learning()
+        recipe = Recipe(Run(rules=thing.rules, learning=learning), given=thing, source=name)
         if not isinstance(thing, EpisodeBatch):
             return self.keep(name, recipe)
         names = [self.keep(f"{each} on {name}", recipe.with_method(each)) for each in (*STANDARD_ORDERS, PLANNER)]

@@ -10,8 +10,8 @@ from pursuit_mesa.dashboard.state.shelf import Shelf, open_upload
 from pursuit_mesa.dashboard.state.tasks import Notice, Signal, Task
 from pursuit_mesa.experiments.recipes import Recipe, Trained, trained
 from pursuit_mesa.experiments.settings import Experiment
-from pursuit_mesa.game.board import Cell
-from pursuit_mesa.game.episodes import EpisodeBatch
+from pursuit_mesa.files.saved import Saved
+from pursuit_mesa.game.board import Board, Cell
 from pursuit_mesa.game.rules import Start
 from pursuit_mesa.simulation.playback import Playback
 from pursuit_mesa.support.cancel import checkpoint
@@ -45,37 +45,50 @@ class Stage:
     def __init__(self, settings: Form[Experiment]) -> None:
         self.settings, self.watching, self.shelf = settings, Form(Watching()), Shelf()
         self.moved, self.chosen = Signal(), Signal()
-        self.notice, self.training = Notice(self.moved), Task(self.moved)
+        self.notice, self.training, self.loading = Notice(self.moved), Task(self.moved), Task(self.moved)
         self.choices = [FIRST_POLICY, NO_POLICY]
         self.viewer, self.speed, self.halts = "hunter 1", 3, 0
         self.picked: tuple[int, int] | None = None  # a lane, and the agent picked up in it
-        self.scene = Scene.of(self._recipes(), self.watching.value.seed)
+        self._wanted = self._recipes(), self.watching.value.seed
+        self.scene = Scene.of(*self._wanted)
+
+    @property
+    def board(self) -> Board | None:
+        """The first board, unless its episode is over."""
+        model = self.scene.playback.model
+        return None if model.outcome else model.board
 
     def choose(self, side: int, name: str, start: Start = None) -> None:
-        self.choices[side] = name
+        self.choices[side], self.loading.error = name, ""
         self.refresh(start)
 
     def refresh(self, start: Start = None) -> None:
-        """Catch up with the choices and settings, training in the background. The old boards play meanwhile."""
-        recipes, seed = self._recipes(), self.watching.value.seed
+        """Catch up with the choices and settings, training in the background. The old boards play meanwhile.
+
+        New boards begin at `start`; if nothing has changed, the boards stay as they are.
+        """
+        wanted = self._recipes(), self.watching.value.seed
 
         def work() -> None:
-            scene = Scene.of(recipes, seed)
+            scene = Scene.of(*wanted)
             with suppress(PursuitError):  # the new rules may have no such board
                 scene.playback.set_up(start)
             checkpoint()
             self.scene, self.picked = scene, None
 
-        if (recipes, seed) == ([each.recipe for each in self.scene.policies], self.scene.playback.model.seed):
+        if wanted == ([each.recipe for each in self.scene.policies], self.scene.playback.model.seed):
             self.training.cancel()
-            self.moved.fire()
-        else:
+        elif wanted != self._wanted or not self.training.busy:
             self.training.start(work)
+        self._wanted = wanted
+        self.moved.fire()
         self.chosen.fire()
 
     def command(self, name: str, value: Any = None, alone: bool = False) -> None:
         """A button, key or tick of the transport. With `alone`, only the first board is in sight."""
         playback = self.scene.playback
+        if name not in ("press", "tick", "speed"):
+            self.picked = None
         with self.notice.catching():
             match name:
                 case "tick":
@@ -106,12 +119,10 @@ class Stage:
     def upload(self, name: str, size: int, offset: int, data: bytes) -> None:
         with self.notice.catching():
             if file := self.shelf.receive(name, size, offset, data):
-                self.training.start(lambda: self.show(name, open_upload(name, file)))
+                self.loading.start(lambda: self.show(name, open_upload(name, file)))
 
-    def show(self, name: str, thing: Any) -> None:
+    def show(self, name: str, thing: Saved) -> None:
         """Put a user's table on the first board, or P trained on a user's batch."""
-        if isinstance(thing, EpisodeBatch) and 0 < len(thing.positive) < self.watching.value.episodes:
-            self.watching.type_in("episodes", str(len(thing.positive)))
         self.choose(0, self.shelf.add(name, thing))
 
     def _press(self, lane: int, cell: Cell) -> None:

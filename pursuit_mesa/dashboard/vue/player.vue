@@ -120,8 +120,8 @@ module.exports = {
       this.command(["speed", this.pace]);
     },
     onClick(event) {
-      // A button clicked with the mouse gives up the focus, so that Space does not press it again.
-      if (event.detail && document.activeElement.matches(".pursuit button")) document.activeElement.blur();
+      // What was clicked with the mouse gives up the focus, so that the keys keep working.
+      if (event.detail && document.activeElement.matches(".pursuit button, .pursuit .slider input")) document.activeElement.blur();
     },
     onKey(event) {
       const ours = event.target === document.body || event.target.closest(".pursuit");
