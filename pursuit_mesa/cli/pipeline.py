@@ -42,8 +42,9 @@ def collect(
       pursuit collect --episodes 4000 --out batch.parquet
       pursuit collect --episodes 100 --flee any --seed 7 --out batch.csv
     """
+    chosen = Rules(**rules)
     _require_table_out(out, force)
-    batch = lab.collect(Rules(**rules), episodes, seed)
+    batch = lab.collect(chosen, episodes, seed)
     lab.save(batch, out, force)
     counts = {
         "positive": len(batch.positive),

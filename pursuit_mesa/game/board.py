@@ -1,6 +1,7 @@
 """The torus, the three agents on it, and the words for what they do."""
 
 from enum import StrEnum
+from functools import cache
 from typing import NamedTuple
 
 from pursuit_mesa.support.errors import unknown
@@ -47,10 +48,12 @@ class Board(NamedTuple):
         return self._replace(**{self._fields[agent]: cell})  # type: ignore[arg-type]
 
 
+@cache
 def shifted(cell: Cell, by: Cell, size: int) -> Cell:
     return (cell[0] + by[0]) % size, (cell[1] + by[1]) % size
 
 
+@cache
 def offset(origin: Cell, target: Cell, size: int) -> Cell:
     """`target` minus `origin`, the short way round."""
     half = size // 2

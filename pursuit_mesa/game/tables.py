@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pursuit_mesa.game.board import ACTIONS, HUNTERS, PREY, Board, shifted
+from pursuit_mesa.game.board import ACTIONS, HUNTERS, PREY, Board, Cell, shifted
 from pursuit_mesa.game.rules import Rules, judge, move, prey_options
 from pursuit_mesa.game.views import see, view_numbers
 from pursuit_mesa.support.cancel import checkpoint
@@ -28,10 +28,15 @@ class Tables(NamedTuple):
 
 
 @cache
+def _numbered_offsets(size: int) -> dict[tuple[Cell, ...], int]:
+    cells = [(x, y) for x, y in product(range(size), repeat=2) if (x, y) != (0, 0)]
+    return {pair: number for number, pair in enumerate(permutations(cells, 2))}
+
+
+@cache
 def state_offsets(size: int) -> NDArray[np.int8]:
     """[state, hunter, axis]: where each hunter stands when the prey is at (0, 0)."""
-    cells = [cell for cell in product(range(size), repeat=2) if cell != (0, 0)]
-    return np.array(list(permutations(cells, 2)), np.int8)
+    return np.array(list(_numbered_offsets(size)), np.int8)
 
 
 @cache
@@ -45,7 +50,7 @@ def state_numbers(size: int) -> NDArray[np.int32]:
 
 def state_of(board: Board, size: int) -> int:
     back = (-board.prey[0], -board.prey[1])
-    return int(state_numbers(size)[*shifted(board.hunter1, back, size), *shifted(board.hunter2, back, size)])
+    return _numbered_offsets(size)[shifted(board.hunter1, back, size), shifted(board.hunter2, back, size)]
 
 
 def tables(rules: Rules) -> Tables:
@@ -58,16 +63,15 @@ def view_table(rules: Rules) -> NDArray[np.int32]:
 
 
 def _boards(size: int, turn: int) -> Iterator[Board]:
-    for hunter1, hunter2 in state_offsets(size).tolist():
+    for hunter1, hunter2 in _numbered_offsets(size):
         checkpoint()
-        yield Board(tuple(hunter1), tuple(hunter2), (0, 0), turn)
+        yield Board(hunter1, hunter2, (0, 0), turn)
 
 
 @lru_cache(maxsize=32)
 def _tables(rules: Rules) -> Tables:
     states = len(state_offsets(rules.size))
 
-    @cache
     def arrive(board: Board) -> int:
         outcome = judge(rules, board)
         return state_of(board, rules.size) if outcome is None else states + outcome.code
