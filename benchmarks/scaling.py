@@ -42,8 +42,14 @@ def cost(stage: str, episodes: int, folder: Path) -> tuple[float, float]:
     peaks.append(process.memory_info().rss)
     done.set()
     del kept
-    (best,) = best_seconds(work, repeats=2)
-    return 1e3 * best, (max(peaks) - resting) / 1e6
+    times = 10 * EPISODES[stage] // episodes  # both sizes are timed for equally long: a short best run is luckier
+
+    def repeatedly() -> None:
+        for _ in range(times):
+            work()
+
+    (best,) = best_seconds(repeatedly, repeats=2)
+    return 1e3 * best / times, (max(peaks) - resting) / 1e6
 
 
 def prepare(stage: str, episodes: int, folder: Path) -> Callable[[], Any]:

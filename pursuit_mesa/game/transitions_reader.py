@@ -37,7 +37,10 @@ ROWS_AT_ONCE = 250_000
 
 def read(rules: Rules, frames: Iterable[pd.DataFrame], may_end_midway: bool = True) -> Moves:
     """The finished episodes in consecutive pieces of a frame. A model's log may end in mid-episode."""
-    rows = _in_order(np.concatenate([_read_rows(rules, frame) for frame in frames]))
+    gathered = bytearray()  # grows in place, where concatenating would hold every row twice
+    for frame in frames:
+        gathered += _read_rows(rules, frame).tobytes()
+    rows = _in_order(np.frombuffer(gathered, ROW))
     begins = np.flatnonzero(np.diff(rows["episode"], prepend=-1))
     cuts = [*begins[np.diff(begins // ROWS_AT_ONCE, prepend=-1) > 0], len(rows)]
     episodes = [np.zeros(0, EPISODE)]
