@@ -84,10 +84,7 @@ def play_stretch(
         if online is not None:
             for last in range(max(begin, used - 2), used):
                 hunter = (last - begin + game.start_turn) % 2
-                view, next_view = (
-                    rows[hunter, states[last]],
-                    rows[hunter, state] if state < live else TERMINAL,
-                )
-                reward = online.rewards[episode.outcome]
+                view, reward = rows[hunter, states[last]], online.rewards[episode.outcome]
+                next_view = rows[hunter, state] if state < live else TERMINAL
                 q_update(online.q, view, actions[last], reward, next_view, online.alpha, online.gamma)
     return len(episodes), used

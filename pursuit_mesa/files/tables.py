@@ -19,7 +19,7 @@ from pursuit_mesa.support.limits import require_memory
 
 FORMATS = ("parquet", "csv")
 ROWS_AT_ONCE = 100_000
-BYTES_PER_ROW = 80  # at the peak of reading a batch
+BYTES_PER_ROW = 80  # at the peak of reading a batch, if its rows have to be sorted
 READ_AS_WRITTEN = ("rules_max_rounds", "seed")  # as floats, they would hide a thousands separator or lose digits
 SEPARATORS = ",;\t|"
 HEADER = re.compile(r"\bprey_dx\b", re.IGNORECASE)  # a column that every kind of table has

@@ -104,10 +104,7 @@ class PursuitModel(mesa.Model):
         if self.outcome is None and agent is self.prey and self.round == self.rules.max_rounds:
             self.outcome = Outcome.TIMEOUT
         if self.outcome is not None:
-            self.tally[self.outcome] += 1
-            self.running = self.episodes is None or self.episode + 1 < self.episodes
-            for hunter in self.hunters[::-1] if agent.index == HUNTER1 else self.hunters:  # in the order they moved
-                hunter.complete(self.outcome)
+            self._end_episode(self.outcome)
         elif self.scheduler.turn != PREY:
             self.hunters[self.scheduler.turn].complete(None)
         if self.outcome is not None or agent is self.prey:
@@ -157,6 +154,13 @@ class PursuitModel(mesa.Model):
         if not self.rounds_played:  # step 0 is the board that the first round begins on
             self.datacollector.forget_from(self.episode, 0)
             self.datacollector.collect(self)
+
+    def _end_episode(self, outcome: Outcome) -> None:
+        self.tally[outcome] += 1
+        self.running = self.episodes is None or self.episode + 1 < self.episodes
+        moved_last = self.history[-1].board.turn
+        for hunter in reversed(self.hunters) if moved_last == HUNTER1 else self.hunters:  # in the order they moved
+            hunter.complete(outcome)
 
     def _end_round(self) -> None:
         self.rounds_played += 1

@@ -15,7 +15,6 @@ from pursuit_mesa.support.mesa_models import release
 from pursuit_mesa.support.settings import Settings
 
 LOG_LIMIT = 100_000  # steps
-STEPS_AT_TOP_SPEED = 2000  # in one frame, unless the episode ends first
 
 
 class MazeChoice(Settings):
@@ -35,12 +34,10 @@ class MazeStage:
         with self.notice.catching():
             was_running = self.model.running
             match name:
-                case "tick" | "round" if name == "round" or value:
-                    self.model.step()
-                    for _ in range(STEPS_AT_TOP_SPEED if name == "tick" else self.model.settings.max_steps):
-                        if self.model.episode_over:
-                            break
-                        self.model.step()
+                case "tick" if value:  # at top speed
+                    self.model.finish_episode()
+                case "round":
+                    self.model.finish_episode()
                 case "agent" if value:
                     self.model.move(value)
                 case "tick" | "agent":
