@@ -38,6 +38,13 @@ def print_json(figures: Any) -> None:
     print(json.dumps(_finite(figures), indent=2))
 
 
+def print_result(as_json: bool, text: str, figures: dict[str, Any]) -> None:
+    if as_json:
+        print_json(figures)
+    else:
+        output.print(text)
+
+
 def _finite(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _finite(each) for name, each in value.items()}

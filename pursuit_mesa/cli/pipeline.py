@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import pursuit_mesa as lab
-from pursuit_mesa.cli.console import errors, output, print_json
+from pursuit_mesa.cli.console import errors, output, print_result
 from pursuit_mesa.cli.options import Force, Json, Plugins, SeedOption
 from pursuit_mesa.game.learning import Learning
 from pursuit_mesa.game.rules import Rules
@@ -51,7 +51,7 @@ def collect(
         "negative": len(batch.negative),
         "timeouts": len(batch.timeouts),
     }
-    _report(
+    print_result(
         as_json,
         f"{out}: {batch}",
         {"episodes": len(batch), **counts, "transitions": batch.transitions, "seed": seed},
@@ -87,7 +87,7 @@ def train(
     lab.save(trained, out, force)
     left_out = f"\n{len(batch.timeouts):,} of the {len(batch):,} episodes timed out; no order replays those."
     figures = {"order": order, "episodes": episodes, "timeouts_in_batch": len(batch.timeouts)}
-    _report(as_json, f"{out}: {trained}{left_out if len(batch.timeouts) else ''}", figures)
+    print_result(as_json, f"{out}: {trained}{left_out if len(batch.timeouts) else ''}", figures)
 
 
 def evaluate(
@@ -107,7 +107,7 @@ def evaluate(
     """
     policy, played = _open(file, (lab.QTable, lab.Policy), rules, assume_rules, other_rules)
     score = lab.evaluate(played, policy, start)
-    _report(as_json, f"{score!r}\n{played!r}", asdict(score) | {"rules": played.model_dump()})
+    print_result(as_json, f"{score!r}\n{played!r}", asdict(score) | {"rules": played.model_dump()})
 
 
 def animate(
@@ -162,10 +162,3 @@ def _open(file: Path, kinds: tuple[type, ...], flags: dict, assume: bool, other:
             raise PursuitError(f"{made_under}; add --other-rules to play under yours all the same")
         errors.print(made_under)
     return thing, rules
-
-
-def _report(as_json: bool, text: str, figures: dict[str, Any]) -> None:
-    if as_json:
-        print_json(figures)
-    else:
-        output.print(text)

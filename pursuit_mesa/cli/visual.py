@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from pursuit_mesa.cli.console import output, print_json, progress_bar
+from pursuit_mesa.cli.console import output, print_result, progress_bar
 from pursuit_mesa.cli.options import Force, Json, Plugins, SeedOption
 from pursuit_mesa.maze.settings import MazeSettings
 from pursuit_mesa.support.atomic import require_free, write_files
@@ -55,7 +55,5 @@ def maze(
     with progress_bar("episodes") as show:
         model, paths = run_maze(chosen, seed, show)
     write_files(out, maze_files(model, paths), force)
-    if as_json:
-        print_json({"episodes": model.episode, "last_steps": model.lengths[-1], "shortest": model.maze.shortest})
-    else:
-        output.print(f"{model}\nThe table, plot and GIF are in {out}")
+    figures = {"episodes": model.episode, "last_steps": model.lengths[-1], "shortest": model.maze.shortest}
+    print_result(as_json, f"{model}\nThe table, plot and GIF are in {out}", figures)

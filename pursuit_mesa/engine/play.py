@@ -25,7 +25,7 @@ def collect(rules: Rules, episodes: int, rng: Seed = None, policy: Policy | QTab
     episodes, seed = whole_number("episodes", episodes, 1, MAX_EPISODES), resolve_seed(rng)
     policy = policy and as_policy(policy)
     rounds = (evaluate(rules, policy) if policy else random_score(rules)).rounds
-    require_memory(memory_to_collect(rules, episodes, rounds), f"collecting {episodes:,} episodes")
+    require_memory_to_collect(rules, episodes, rounds)
     room = _room(rules, episodes, rounds)
 
     game, moves = _game(rules, policy, seed), allocate(episodes, room)
@@ -65,9 +65,11 @@ def play_online(q: QTable, episodes: range, seed: int) -> Iterator[EpisodeBatch]
         yield EpisodeBatch(q.rules, played, seed)
 
 
-def memory_to_collect(rules: Rules, episodes: int, mean_rounds: float) -> int:
-    """In bytes, with room for the copies of the episodes' records that classifying them makes."""
-    return _room(rules, episodes, mean_rounds) * BYTES_PER_MOVE + 3 * episodes * EPISODE.itemsize
+def require_memory_to_collect(rules: Rules, episodes: int, mean_rounds: float) -> int:
+    """The bytes needed, with room for the copies of records that classifying makes. Refuses if they are not free."""
+    needed = _room(rules, episodes, mean_rounds) * BYTES_PER_MOVE + 3 * episodes * EPISODE.itemsize
+    require_memory(needed, f"collecting {episodes:,} episodes")
+    return needed
 
 
 def _room(rules: Rules, episodes: int, mean_rounds: float) -> int:

@@ -44,6 +44,10 @@ def require_run_count(count: int) -> None:
         raise PursuitError(f"this would make {count:,} runs; the limit is {MAX_RUNS:,}", "trials")
 
 
+def settings_table(runs: Sequence[Run]) -> pd.DataFrame:
+    return pd.DataFrame([run.columns() for run in runs])
+
+
 class Workload:
     """Every run in every trial. Making one checks that all of it is possible, before any of it starts."""
 
@@ -73,9 +77,8 @@ class Workload:
 
     def table(self, rows: list[Row]) -> pd.DataFrame:
         """One tidy table, in an order that does not depend on which job finished first."""
-        settings = pd.DataFrame([run.columns() for run in self.runs])
         results = pd.DataFrame(rows).sort_values(["run", "trial"], ignore_index=True)
-        table = results.join(settings, on="run").drop(columns="run").assign(seed=self.seed)
+        table = results.join(settings_table(self.runs), on="run").drop(columns="run").assign(seed=self.seed)
         return table[["method", "episodes", *table.columns.drop(["method", "episodes"])]]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from pursuit_mesa.engine.exact import random_score
-from pursuit_mesa.engine.play import collect, memory_to_collect
+from pursuit_mesa.engine.play import collect, require_memory_to_collect
 from pursuit_mesa.experiments.methods import GROWING, PLANNER, QL, method_names
 from pursuit_mesa.experiments.settings import Run
 from pursuit_mesa.game.episodes import EpisodeBatch
@@ -13,7 +13,7 @@ from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.learning.learners import require_learner
 from pursuit_mesa.learning.orders import SCHEDULES, demand, is_order
 from pursuit_mesa.support.errors import PursuitError, unknown
-from pursuit_mesa.support.limits import MAX_EPISODES, require_memory
+from pursuit_mesa.support.limits import MAX_EPISODES
 
 
 class Demand(NamedTuple):
@@ -55,10 +55,7 @@ class Demand(NamedTuple):
 
     def memory(self, rules: Rules) -> float:
         """The bytes that meeting the demand takes. Refuses if they are not free."""
-        episodes = self.episodes(rules)
-        needed = memory_to_collect(rules, episodes, random_score(rules).rounds)
-        require_memory(needed, f"collecting {episodes:,} episodes")
-        return needed
+        return require_memory_to_collect(rules, self.episodes(rules), random_score(rules).rounds)
 
     def collect(self, rules: Rules, seed: int) -> EpisodeBatch:
         """A seed's episodes are the same however many are collected, so the margin affects no result."""

@@ -12,7 +12,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from pursuit_mesa.experiments import claims
-from pursuit_mesa.experiments.jobs import Workload
+from pursuit_mesa.experiments.jobs import Workload, settings_table
 from pursuit_mesa.experiments.journal import open_journal
 from pursuit_mesa.experiments.methods import method_label
 from pursuit_mesa.experiments.protocol import TABLE_TITLES, baselines
@@ -36,8 +36,12 @@ class SweepResults:
     """A row for each combination of settings and trial, with every setting as a column."""
 
     @cached_property
+    def _runs(self) -> list[Run]:
+        return self.study.runs()
+
+    @cached_property
     def _settings(self) -> pd.DataFrame:
-        return _settings_of(self.study.runs())
+        return settings_table(self._runs)
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -47,11 +51,11 @@ class SweepResults:
     def claims(self) -> pd.DataFrame:
         """The checks of the paper's claims, for each combination under which all its methods were run."""
         others = self._settings.columns.drop(["method", "episodes"]).tolist()
-        rules = {tuple(run.columns()[name] for name in others): run.scoring_rules for run in self.study.runs()}
+        runs = dict(zip(self._settings[others].itertuples(index=False, name=None), self._runs, strict=True))
         frames = []
         for values, trials in self.table.groupby(others, sort=False):
             if set(claims.METHODS) <= set(trials["method"]):
-                checks = claims.claims_frame(claims.judge_claims(trials, rules[values]))
+                checks = claims.claims_frame(claims.judge_claims(trials, runs[values].scoring_rules))
                 frames.append(checks.assign(**dict(zip(others, values, strict=True))))
         return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
 
@@ -75,7 +79,7 @@ class SweepResults:
     def _plot(self, grid: Grid) -> Iterator[Figure]:
         """A line for each method, along the setting with most values; a row for each combination of the rest."""
         runs = self.study.runs_of(grid)
-        settings = _settings_of(runs)
+        settings = settings_table(runs)
         varied = [column for name in grid if (column := column_name(name)) != "method" and len(grid[name]) > 1]
         x = max(varied, key=lambda column: settings[column].nunique(), default="episodes")
         rest = [column for column in varied if column != x]
@@ -120,10 +124,6 @@ def sweep(
         lacking = {name: content for name, content in results.files().items() if not (folder / name).exists()}
         write_files(folder, lacking, force=False)
     return results
-
-
-def _settings_of(runs: list[Run]) -> pd.DataFrame:
-    return pd.DataFrame([run.columns() for run in runs])
 
 
 def _describe(names: list[str], values: Any) -> str:

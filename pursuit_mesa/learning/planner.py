@@ -17,6 +17,7 @@ from pursuit_mesa.game.episodes import EpisodeBatch
 from pursuit_mesa.game.moves import split, unroll
 from pursuit_mesa.game.policy import Policy
 from pursuit_mesa.game.tables import view_table
+from pursuit_mesa.game.views import view_numbers
 from pursuit_mesa.support.cancel import checkpoint
 from pursuit_mesa.support.errors import PursuitError, require_type
 from pursuit_mesa.support.seeds import Seed, resolve_seed
@@ -35,6 +36,8 @@ class CountedModel(NamedTuple):
     moves: list[sparse.csr_array]  # for each hunter, [state and action, the state at the next move, or an end]
     starts: Array
     views: NDArray[np.int32]
+    arrivals: list[sparse.csr_array]  # `moves` transposed, without the ends
+    gather: list[sparse.csr_array]  # for each hunter, [view, state]: sums the states that look alike
 
 
 def plan(batch: EpisodeBatch, rng: Seed = 0) -> Policy:
@@ -72,7 +75,10 @@ def count_model(batch: EpisodeBatch) -> CountedModel:
             counts[hunter] += sparse.csr_array((np.ones(used.sum()), (pairs[used], after[used])), counts[0].shape)
         starts += np.bincount(before[(places < 2) & (hunters == 0)], minlength=states)
     moves = [(sparse.diags_array(1 / (each.sum(axis=1) + CAUTION)) @ each).tocsr() for each in counts]
-    return CountedModel(moves, starts / max(starts.sum(), 1), views)
+    arrivals = [each.T.tocsr()[:states] for each in moves]
+    shape = len(view_numbers(batch.rules.view)), states
+    gather = [sparse.csr_array((np.ones(states), (each, np.arange(states))), shape) for each in views]
+    return CountedModel(moves, starts / max(starts.sum(), 1), views, arrivals, gather)
 
 
 def _improve(model: CountedModel, logits: Array) -> tuple[Array, float]:
@@ -81,10 +87,7 @@ def _improve(model: CountedModel, logits: Array) -> tuple[Array, float]:
     Values and visits follow the policy with a few sweeps a step. Returns the policy and its worth at the start.
     """
     states = len(model.starts)
-    arrivals = [each.T.tocsr()[:states] for each in model.moves]
-    gather = [
-        sparse.csr_array((np.ones(states), (each, np.arange(states))), (len(logits), states)) for each in model.views
-    ]
+    arrivals, gather = model.arrivals, model.gather
     starts, value1, visits1 = model.starts + STRAY / states, np.zeros(states), np.zeros(states)
     for step in range(STEPS):
         checkpoint()

@@ -71,16 +71,14 @@ class Playback:
         self.lanes = [Lane(table, seed) for table in tables]
         self.model = self.lanes[0].model
 
-    @property
-    def position(self) -> int:
-        return max(len(lane.model.history) for lane in self.lanes)
+    def position(self, alone: bool = False) -> int:
+        return max(len(lane.model.history) for lane in self._in_sight(alone))
 
-    @property
-    def length(self) -> int:
-        return max(len(lane.seen) for lane in self.lanes)
+    def length(self, alone: bool = False) -> int:
+        return max(len(lane.seen) for lane in self._in_sight(alone))
 
     def playing(self, alone: bool = False) -> list[Lane]:
-        return [lane for lane in self.lanes[: 1 if alone else None] if lane.model.outcome is None]
+        return [lane for lane in self._in_sight(alone) if lane.model.outcome is None]
 
     def is_stuck(self, alone: bool = False) -> bool:
         """Whether all that is left to see of this episode is the endless chase."""
@@ -98,7 +96,7 @@ class Playback:
 
     def seek(self, moves: int) -> None:
         """Go to when the episode was this many moves old, backward or forward again."""
-        moves = max(0, min(moves, self.length))
+        moves = max(0, min(moves, self.length()))
         for lane in self.lanes:
             lane.seek(moves)
             while lane.model.outcome is None and len(lane.model.history) < moves:
@@ -127,3 +125,6 @@ class Playback:
         model = self.lanes[lane].model
         board = model.board._replace(turn=HUNTER1) if model.outcome else model.board
         self.set_up(board.placed(agent, cell), lane)
+
+    def _in_sight(self, alone: bool) -> list[Lane]:
+        return self.lanes[:1] if alone else self.lanes

@@ -170,12 +170,12 @@ def test_seeking_forward_repeats_moves_made_by_hand(rules):
         playback.step(action=action)
     boards = playback.model.boards
     playback.seek(1)
-    assert (playback.position, playback.length) == (1, 4)
+    assert (playback.position(), playback.length()) == (1, 4)
     playback.seek(4)
     assert playback.model.boards == boards
     playback.seek(1)
     playback.step(action="down")
-    assert playback.length == 2
+    assert playback.length() == 2
 
 
 def test_the_endless_chase_is_recognised_and_skipped_truthfully(rules):

@@ -98,7 +98,7 @@ class Stage:
                 case "agent" | "round":
                     playback.step(name == "round", value, alone)
                 case "back":
-                    playback.seek((len(playback.model.history) if alone else playback.position) - 1)
+                    playback.seek(playback.position(alone) - 1)
                 case "seek":
                     playback.seek(int(value))
                 case "next":
