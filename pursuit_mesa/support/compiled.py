@@ -19,11 +19,11 @@ config: Any = numba.config
 def _cache_folder() -> str:
     """One folder for each state of the sources.
 
-    Numba misses a change to a function that a cached one calls in another file, and would run stale code.
+    Numba misses a change to a function or constant that cached code takes from another file, and would run stale code.
     """
     package = Path(__file__).parents[1]
-    sources = (path.read_bytes() for path in sorted(package.rglob("*.py")))
-    digest = hashlib.sha256(b"".join(source for source in sources if b"@compiled" in source))
+    sources = sorted(path for layer in ("game", "engine", "learning") for path in (package / layer).glob("*.py"))
+    digest = hashlib.sha256(b"".join(map(Path.read_bytes, sources)))
     return str(Path(config.CACHE_DIR or user_cache_path("pursuit-mesa")) / digest.hexdigest()[:16])
 
 
