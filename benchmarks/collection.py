@@ -9,7 +9,7 @@ from pettingzoo.sisl.pursuit import pursuit
 
 from benchmarks.measure import Ratio, best_seconds
 from pursuit_mesa import PursuitModel, Rules, collect
-from pursuit_mesa.game.tables import PREY_SLOTS, Tables, state_of, tables
+from pursuit_mesa.game.lookup import PREY_SLOTS, Tables, state_of, tables
 
 EPISODES, MESA_ROUNDS, ZOO_ROUNDS = 40_000, 5000, 1000
 

@@ -11,7 +11,7 @@ from pursuit_mesa import ACTIONS, Experiment, PursuitModel, QTable, evaluate, ru
 from pursuit_mesa.engine.play import play_online
 from pursuit_mesa.experiments.methods import QL, sequence_of
 from pursuit_mesa.experiments.trial import Stream, Trial
-from pursuit_mesa.game.transitions import NEXT_VIEW_COLUMNS
+from pursuit_mesa.data.transitions import NEXT_VIEW_COLUMNS
 from pursuit_mesa.game.views import VIEW_COLUMNS
 
 PROTOCOL = Experiment(trials=12)

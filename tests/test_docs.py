@@ -8,7 +8,7 @@ import pytest
 
 from pursuit_mesa.cli.main import run
 from pursuit_mesa.learning.learners import added_learners
-from pursuit_mesa.learning.orders import added_orders
+from pursuit_mesa.training.orders import added_orders
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -8,7 +8,7 @@ import typer
 from pursuit_mesa.cli.console import errors, output, print_json, print_table, progress_bar
 from pursuit_mesa.cli.options import Force, Json, Plugins, Workers
 from pursuit_mesa.experiments.settings import Experiment
-from pursuit_mesa.game.learning import Learning
+from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.support.atomic import require_free, write_files
 
@@ -31,7 +31,7 @@ def reproduce(
       pursuit reproduce --trials 10 --flee any --out results/flee-any
     """
     experiment = Experiment(rules=Rules(**rules), learning=Learning(**learning), **protocol)
-    from pursuit_mesa.experiments.claims import claims_frame
+    from pursuit_mesa.paper.claims import claims_frame
     from pursuit_mesa.experiments.protocol import TABLE_TITLES, run_experiment
     from pursuit_mesa.experiments.report import FILES, result_files
 

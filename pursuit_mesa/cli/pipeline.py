@@ -9,7 +9,7 @@ import typer
 import pursuit_mesa as lab
 from pursuit_mesa.cli.console import errors, output, print_result
 from pursuit_mesa.cli.options import Force, Json, Plugins, SeedOption
-from pursuit_mesa.game.learning import Learning
+from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.support.atomic import require_free, write_files
 from pursuit_mesa.support.errors import PursuitError
@@ -141,7 +141,7 @@ def animate(
 
 
 def _require_table_out(out: Path, force: bool) -> None:
-    from pursuit_mesa.files.saved import format_of
+    from pursuit_mesa.data.saved import format_of
 
     format_of(out)
     require_free([out], force)
@@ -149,7 +149,7 @@ def _require_table_out(out: Path, force: bool) -> None:
 
 def _open(file: Path, kinds: tuple[type, ...], flags: dict, assume: bool, other: bool = False) -> tuple[Any, Rules]:
     """What a file holds, and the rules to go on under."""
-    from pursuit_mesa.files.saved import read
+    from pursuit_mesa.data.saved import read
 
     with file.open("rb") as opened:
         thing = read(opened, str(file), kinds, assumed=Rules(**flags) if assume else None)

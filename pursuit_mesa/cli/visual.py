@@ -49,7 +49,7 @@ def maze(
       pursuit maze --size 6 --episodes 500 --seed 3 --out results/big-maze
     """
     chosen = MazeSettings(**settings)
-    from pursuit_mesa.experiments.maze import FILES, maze_files, run_maze
+    from pursuit_mesa.maze.run import FILES, maze_files, run_maze
 
     require_free([out / name for name in FILES], force)
     with progress_bar("episodes") as show:

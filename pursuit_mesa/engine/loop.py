@@ -1,90 +1,117 @@
-"""The compiled loop that plays episodes by a policy, or learning as it goes."""
+"""The compiled loop that plays by fixed probabilities, several episodes at a time.
+
+One episode is a chain of table look-ups, each waiting for the last. With several in flight, each in a *slot*, the waits
+overlap. All slots are always at the same agent's turn, and an episode that has ended stays as it is until the round is up.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from pursuit_mesa.game.board import PREY, TIMEOUT
-from pursuit_mesa.game.chance import draw, episode_stream, pick, pick_uniformly
-from pursuit_mesa.game.moves import STRETCH, Moves
-from pursuit_mesa.game.qtable import TERMINAL, Values, boltzmann, q_update
-from pursuit_mesa.game.tables import PREY_SLOTS, Tables
+from pursuit_mesa.data.moves import STRETCH, Moves
+from pursuit_mesa.game import turn
+from pursuit_mesa.game.board import TIMEOUT
+from pursuit_mesa.game.chance import draw, episode_stream, pick_uniformly
+from pursuit_mesa.game.starts import Starts, draw_start
 from pursuit_mesa.support.compiled import compiled
+
+SLOTS = 8
+U = np.uint64  # unsigned indices spare a test for negative ones
 
 
 class Game(NamedTuple):
-    tables: Tables
-    rows: NDArray[np.int32]  # [hunter, state]: the row of the policy or Q-table
-    start_state: int
-    start_turn: int
+    live: int  # the number of states; see `Tables`
+    after: NDArray[Any]  # [agent, state, action]
+    rows: NDArray[np.uint32]  # [agent, state]: the row of `thresholds`
+    thresholds: NDArray[np.int64]  # see `chance.thresholds`
+    random_from: int  # hunters from this one on act at random, and need no rows
+    starts: Starts
     max_rounds: int
     seed: int
 
 
-class Online(NamedTuple):
-    q: Values
-    alpha: float
-    gamma: float
-    tau: float
-    rewards: tuple[float, float, float]
+@register_jitable
+def choose(thresholds: NDArray[np.int64], row: int, bits: int) -> np.uint64:
+    reached = U(thresholds[row, 0] <= bits) + U(thresholds[row, 1] <= bits)
+    return reached + U(thresholds[row, 2] <= bits) + U(thresholds[row, 3] <= bits)
+
+
+@register_jitable
+def begin(game: Game, episode: Any) -> tuple[int, int]:
+    """An episode's stream of draws and its first state."""
+    stream = episode_stream(game.seed, episode.number)
+    state, episode.prey_x, episode.prey_y = draw_start(game.starts, stream, len(game.after) - 1)
+    episode.first = game.starts.turn
+    return stream, state
+
+
+@register_jitable
+def finish(game: Game, episode: Any, used: int, clock: int, state: int) -> None:
+    """Fill in the record of an episode that stopped at this clock and state."""
+    hunters = len(game.after) - 1
+    episode.begin, episode.length = used, turn.place_of(clock, hunters) - game.starts.turn
+    episode.rounds = turn.round_of(clock - 1, hunters)
+    episode.outcome = TIMEOUT if state < game.live else state - game.live
+    episode.final = state if state < game.live else 0
 
 
 @compiled
-def record(episode: Any, begin: int, length: int, rounds: int, state: int, live: int) -> None:
-    """Fill in an episode's record from the entry of the tables that it ended on."""
-    episode.begin, episode.length, episode.rounds = begin, length, rounds
-    episode.outcome = TIMEOUT if state < live else state - live
-    episode.final = state if state < live else 0
+def play_stretch(game: Game, moves: Moves, used: int, keep: bool) -> tuple[int, int]:
+    """Play the episodes numbered in `moves.episodes` and, to `keep` their moves, write them from position `used` on.
 
-
-@compiled
-def play_stretch(
-    game: Game, moves: Moves, used: int, probabilities: Values | None, online: Online | None
-) -> tuple[int, int]:
-    """Play the episodes numbered in `moves.episodes`, writing their moves from position `used` on.
-
-    Stops early after a stretch of moves, or when the longest possible episode would not fit.
-    Returns the episodes played and the new `used`. One of `probabilities` and `online` is None, and numba
-    compiles its branches away.
+    Stops early after a stretch of moves, or when `SLOTS` longest episodes would not fit.
+    Returns the episodes played and the new `used`.
     """
-    live, after_hunter, after_prey = game.tables
-    episodes, states, actions = moves
-    rows, chances = game.rows, np.empty(5)
-    stop = min(used + STRETCH, len(states) - 2 * game.max_rounds)
-    for played in range(len(episodes)):
-        if used > stop:
-            return played, used
-        episode = episodes[played]
-        stream, begin = episode_stream(game.seed, episode.number), used
-        state, turn, round_ = np.uint16(game.start_state), game.start_turn, 0
-        while state < live and round_ < game.max_rounds:
-            round_ += 1
-            for hunter in range(PREY):
-                if hunter < turn or state >= live:
-                    continue
-                bits, action = draw(stream, round_, hunter), 0
-                if online is not None:
-                    row = rows[hunter, state]
-                    if used - begin >= 2:
-                        earlier = rows[hunter, states[used - 2]]
-                        q_update(online.q, earlier, actions[used - 2], 0.0, row, online.alpha, online.gamma)
-                    boltzmann(online.q, row, online.tau, chances)
-                    action = pick(bits, chances)
-                if probabilities is not None:
-                    action = pick(bits, probabilities[np.uint32(rows[hunter, state])])
-                states[np.uint64(used)], actions[np.uint64(used)] = state, action
-                used += 1
-                state = after_hunter[hunter, state, np.uint8(action)]
-            if state < live:
-                state = after_prey[state, np.uint8(pick_uniformly(draw(stream, round_, PREY), PREY_SLOTS))]
-            turn = 0
+    episodes, live, hunters, thresholds = moves.episodes, U(game.live), len(game.after) - 1, game.thresholds
+    longest, deadline = hunters * game.max_rounds, turn.deadline(game.max_rounds, hunters)
+    room = SLOTS * longest if keep else 0
+    states, actions = np.empty(room, moves.states.dtype), np.empty(room, np.uint8)
+    stop = min(used + STRETCH, len(moves.states) - room) if keep else used + 10 * STRETCH
+    playing, boards = np.full(SLOTS, -1), np.full(SLOTS, live)
+    streams, clocks = np.zeros(SLOTS, np.int64), np.zeros(SLOTS, np.int64)
+    places = (np.arange(SLOTS) * longest).astype(np.uint64)
+    bits, started, finished, has_room = np.zeros(SLOTS, np.int64), 0, 0, True
+    while True:
+        for agent in range(hunters + 1):
+            if has_room and agent == game.starts.turn:
+                for slot in range(SLOTS):
+                    if playing[slot] < 0 and started < len(episodes) and used <= stop:
+                        streams[slot], boards[slot] = begin(game, episodes[started])
+                        playing[slot], clocks[slot], started = started, agent, started + 1
+                if finished == started:
+                    return finished, used
+                has_room = False
+            is_random = game.random_from <= agent < hunters
+            for slot in range(SLOTS):
+                bits[slot] = draw(streams[slot], clocks[slot], hunters)
+            for slot in range(SLOTS):
+                state, chance = boards[slot], bits[slot]
+                action = (
+                    U(pick_uniformly(chance, 5))
+                    if is_random
+                    else choose(thresholds, game.rows[U(agent), state], chance)
+                )
+                boards[slot] = game.after[U(agent), state, action]
+                clocks[slot] += state < live
+                if keep and agent < hunters:
+                    states[places[slot]], actions[places[slot]] = state, action
+                    places[slot] += U(state < live)
 
-        record(episode, begin, used - begin, round_, state, live)
-        if online is not None:
-            for last in range(max(begin, used - 2), used):
-                hunter = (last - begin + game.start_turn) % 2
-                view, reward = rows[hunter, states[last]], online.rewards[episode.outcome]
-                next_view = rows[hunter, state] if state < live else TERMINAL
-                q_update(online.q, view, actions[last], reward, next_view, online.alpha, online.gamma)
-    return len(episodes), used
+        for slot in range(SLOTS):
+            if (boards[slot] >= live or clocks[slot] == deadline) and playing[slot] >= 0:
+                episode = episodes[playing[slot]]
+                finish(game, episode, used, clocks[slot], np.int64(boards[slot]))
+                if keep:
+                    _copy(states[slot * longest :], moves.states[used : used + episode.length])
+                    _copy(actions[slot * longest :], moves.actions[used : used + episode.length])
+                used, finished, has_room = used + int(episode.length), finished + 1, True
+                playing[slot], boards[slot], places[slot] = -1, live, slot * longest
+
+
+@register_jitable
+def _copy(source: np.ndarray, target: np.ndarray) -> None:
+    """Several times faster than numba's assignment to a slice."""
+    for each in range(len(target)):
+        target[each] = source[each]

@@ -1,34 +1,52 @@
 """The floor under every learning curve: hunters that see the whole board and never fail."""
 
-from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pursuit_mesa.game.board import HUNTER1, HUNTER2, PREY
-from pursuit_mesa.game.rules import Rules, Start, start_board
-from pursuit_mesa.game.tables import state_of, tables
+from pursuit_mesa.engine.chain import Vector, chain_of, push
+from pursuit_mesa.game.lookup import cached_by_rules, tables
+from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.game.starts import Start, starts_of
 from pursuit_mesa.support.cancel import checkpoint
+from pursuit_mesa.support.compiled import compiled
 
 MAX_SWEEPS = 2000
 
 
-@lru_cache(maxsize=64)
 def optimum(rules: Rules, start: Start = None) -> float:
     """The fewest rounds that such hunters need on average, by value iteration with no cap on rounds.
 
     Infinite where they cannot be sure to succeed.
     """
-    game, board = tables(rules), start_board(rules, start)
-    state, ends = state_of(board, rules.size), [0.0, np.inf]
-    rounds = np.zeros(game.states)  # to go from the beginning of a round
+    starts = starts_of(rules, start)
+    return 1 + float(_later_rounds(rules)[starts.turn, starts.states].mean())
+
+
+@cached_by_rules("view", "max_rounds", "placement")
+def _later_rounds(rules: Rules) -> Vector:
+    """[turn, state]: the rounds to go after this one."""
+    game, backward = tables(rules), chain_of(rules.dynamics, None).reversed()
+    rounds = np.append(np.zeros(game.states), [0, np.inf])  # to go from the beginning of a round
+    later = np.empty(game.after.shape[:2])
     for _ in range(MAX_SWEEPS):
         checkpoint()
-        later = {PREY: np.append(rounds, ends)[game.after_prey].mean(axis=1)}  # rounds after this one, by turn
-        for hunter in (HUNTER2, HUNTER1):
-            later[hunter] = np.append(later[hunter + 1], ends)[game.after_hunter[hunter]].min(axis=1)
-        before, rounds = rounds, 1 + later[HUNTER1]
+        later[-1] = push(backward, rules.hunters, rounds)
+        for hunter in reversed(range(rules.hunters)):
+            _least(later[hunter + 1], game.after[hunter], later[hunter])
         with np.errstate(invalid="ignore"):
-            growing = rounds - before > 1e-11
+            growing = 1 + later[0, :-2] - rounds[:-2] > 1e-11
+        rounds[:-2] = 1 + later[0, :-2]
         if not growing.any():
             break
-    return np.inf if growing[state] else 1 + float(later[board.turn][state])
+    later[:, :-2][:, growing] = np.inf
+    return later
+
+
+@compiled
+def _least(worth: Vector, after: NDArray[Any], least: Vector) -> None:
+    for state in range(len(after)):
+        least[state] = np.inf
+        for target in after[state]:
+            least[state] = min(least[state], worth[target])

@@ -18,7 +18,7 @@ from pursuit_mesa.experiments.supply import Demand
 from pursuit_mesa.experiments.trial import Trial
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.learning.learners import added_learners
-from pursuit_mesa.learning.orders import added_orders
+from pursuit_mesa.training.orders import added_orders
 from pursuit_mesa.support.cancel import cancellable
 from pursuit_mesa.support.errors import PursuitError, needs_extra
 from pursuit_mesa.support.limits import MAX_RUNS, whole_number

@@ -15,7 +15,7 @@ from pursuit_mesa.experiments.jobs import Row
 from pursuit_mesa.experiments.report import versions
 from pursuit_mesa.experiments.study import Study
 from pursuit_mesa.learning.learners import added_learners
-from pursuit_mesa.learning.orders import added_orders
+from pursuit_mesa.training.orders import added_orders
 from pursuit_mesa.support.atomic import write_files
 from pursuit_mesa.support.errors import PursuitError
 

@@ -1,12 +1,12 @@
 """Methods: the ways to get a policy. Each order is one, beside QL, the growing batch and the planner."""
 
-from pursuit_mesa.game.episodes import EpisodeBatch
-from pursuit_mesa.game.learning import Learning
-from pursuit_mesa.game.policy import Policy
-from pursuit_mesa.game.qtable import QTable
-from pursuit_mesa.learning.orders import STANDARD_ORDERS, added_orders
-from pursuit_mesa.learning.planner import plan
-from pursuit_mesa.learning.trainer import BatchTrainer
+from pursuit_mesa.data.episodes import EpisodeBatch
+from pursuit_mesa.learning.settings import Learning
+from pursuit_mesa.data.policy import Policy
+from pursuit_mesa.data.qtable import QTable
+from pursuit_mesa.training.orders import STANDARD_ORDERS, added_orders
+from pursuit_mesa.training.planner import plan
+from pursuit_mesa.training.trainer import BatchTrainer
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.limits import MAX_EPISODES, whole_number
 

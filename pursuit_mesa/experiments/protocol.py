@@ -12,11 +12,11 @@ from matplotlib.figure import Figure
 from pursuit_mesa.engine.exact import random_score
 from pursuit_mesa.engine.optimum import optimum
 from pursuit_mesa.experiments import paper
-from pursuit_mesa.experiments.claims import Claim, judge_claims
+from pursuit_mesa.paper.claims import Claim, judge_claims
 from pursuit_mesa.experiments.jobs import Row, Workload
 from pursuit_mesa.experiments.methods import PLANNER, method_label
 from pursuit_mesa.experiments.settings import Experiment
-from pursuit_mesa.experiments.statistics import summarise
+from pursuit_mesa.support.statistics import summarise
 from pursuit_mesa.experiments.trial import FIG6_COLUMNS, MEASURES
 from pursuit_mesa.figures.curves import curves
 from pursuit_mesa.figures.fig6 import fig6

@@ -15,14 +15,14 @@ from pursuit_mesa.engine.play import play_online
 from pursuit_mesa.experiments.methods import GROWING, PLANNER, QL, method_label, sequence_of
 from pursuit_mesa.experiments.settings import Experiment, Run, departures
 from pursuit_mesa.experiments.trial import Stream, Trial
-from pursuit_mesa.files.saved import Saved
+from pursuit_mesa.data.saved import Saved
 from pursuit_mesa.game.board import SUCCESS
-from pursuit_mesa.game.episodes import EpisodeBatch
-from pursuit_mesa.game.moves import split
-from pursuit_mesa.game.policy import Policy
-from pursuit_mesa.game.qtable import QTable, as_policy
-from pursuit_mesa.learning.steps import unpack_all
-from pursuit_mesa.learning.trainer import BatchTrainer
+from pursuit_mesa.data.episodes import EpisodeBatch
+from pursuit_mesa.data.moves import split
+from pursuit_mesa.data.policy import Policy
+from pursuit_mesa.data.qtable import QTable, as_policy
+from pursuit_mesa.training.steps import unpack_all
+from pursuit_mesa.training.trainer import BatchTrainer
 
 RANDOM = "random"
 SNAPSHOTS, SNAPSHOT_BYTES = 40, 8_000_000  # at most, of one table's history

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator
 
-from pursuit_mesa.game.learning import Learning
+from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.support.errors import unknown
 from pursuit_mesa.support.limits import MAX_EPISODES, MAX_ROUNDS, MAX_SEED, MAX_TRIALS, whole_number

@@ -8,10 +8,10 @@ from pursuit_mesa.engine.exact import random_score
 from pursuit_mesa.engine.play import collect, require_memory_to_collect
 from pursuit_mesa.experiments.methods import GROWING, PLANNER, QL, method_names
 from pursuit_mesa.experiments.settings import Run
-from pursuit_mesa.game.episodes import EpisodeBatch
+from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.learning.learners import require_learner
-from pursuit_mesa.learning.orders import SCHEDULES, demand, is_order
+from pursuit_mesa.training.orders import SCHEDULES, demand, is_order
 from pursuit_mesa.support.errors import PursuitError, unknown
 from pursuit_mesa.support.limits import MAX_EPISODES
 

@@ -18,7 +18,7 @@ from pursuit_mesa.experiments.methods import method_label
 from pursuit_mesa.experiments.protocol import TABLE_TITLES, baselines
 from pursuit_mesa.experiments.report import csv_bytes
 from pursuit_mesa.experiments.settings import Run, column_name
-from pursuit_mesa.experiments.statistics import summarise
+from pursuit_mesa.support.statistics import summarise
 from pursuit_mesa.experiments.study import Grid, Study
 from pursuit_mesa.experiments.trial import MEASURES
 from pursuit_mesa.figures.curves import Panel, curves

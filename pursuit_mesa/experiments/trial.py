@@ -15,12 +15,12 @@ from pursuit_mesa.experiments.methods import GROWING, PLANNER, QL, train_on
 from pursuit_mesa.experiments.settings import Run
 from pursuit_mesa.experiments.supply import Demand
 from pursuit_mesa.game.board import ACTIONS, HUNTER1
-from pursuit_mesa.game.episodes import EpisodeBatch
-from pursuit_mesa.game.policy import Policy
-from pursuit_mesa.game.qtable import QTable, as_policy
+from pursuit_mesa.data.episodes import EpisodeBatch
+from pursuit_mesa.data.policy import Policy
+from pursuit_mesa.data.qtable import QTable, as_policy
 from pursuit_mesa.game.rules import FIG6_MIN_SIZE, start_board
 from pursuit_mesa.game.views import see
-from pursuit_mesa.learning.online import Growth, train_growing
+from pursuit_mesa.training.online import Growth, train_growing
 from pursuit_mesa.support.seeds import derive_seed
 
 MEASURES = ("success", "failure", "timeout", "steps")

@@ -1,1 +1,1 @@
-"""The game, stated once: boards, rules, views, Q-tables, policies and episodes."""
+"""The game: its board, rules, turn and views, and the same as lookup tables."""

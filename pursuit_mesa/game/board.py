@@ -1,16 +1,15 @@
-"""The torus, the three agents on it, and the words for what they do."""
+"""The torus, the agents on it, and the words for what they do."""
 
+from collections.abc import Iterable
 from enum import StrEnum
-from functools import cache
-from typing import NamedTuple
+from numbers import Integral
+from typing import Any, Self
 
-from pursuit_mesa.support.errors import unknown
+from pursuit_mesa.support.errors import PursuitError, unknown
 
 Cell = tuple[int, int]
-
-HUNTER1, HUNTER2, PREY = range(3)
-HUNTERS = (HUNTER1, HUNTER2)
-AGENT_NAMES = ("hunter 1", "hunter 2", "prey")
+Cells = tuple[Any, Any]  # an x and a y: two whole numbers, or two arrays of them for many boards at once
+Action = str | int  # a name, or its place in ACTIONS
 
 ACTIONS = ("up", "down", "left", "right", "stay")
 DIRECTIONS: tuple[Cell, ...] = ((0, 1), (0, -1), (-1, 0), (1, 0), (0, 0))
@@ -31,36 +30,94 @@ OUTCOMES = tuple(outcome.value for outcome in Outcome)
 SUCCESS, FAILURE, TIMEOUT = range(3)  # their codes, which arrays hold
 
 
-class Board(NamedTuple):
-    """Where the agents stand (x to the right, y upward) and whose turn it is: 0, 1, or 2 for the prey."""
+class Board(tuple[Any, ...]):
+    """Where the hunters and then the prey stand (x to the right, y upward), and whose turn it is, counted from 0.
 
-    hunter1: Cell
-    hunter2: Cell
-    prey: Cell
-    turn: int = HUNTER1
+    `Board((0, 6), (6, 0), (3, 3))`, or by name: `Board(hunter1=…, hunter2=…, hunter3=…, prey=…, turn=1)`.
+    """
+
+    __slots__ = ()
+
+    def __new__(cls, *places: Any, turn: int = 0, **named: Cell) -> Self:
+        cells = list(places)
+        if cells and isinstance(cells[-1], Integral):
+            turn = cells.pop()
+        names = agent_keys(len(cells) + len(named) - 1)[len(cells) :]
+        if set(names) != set(named) or len(cells) + len(named) < 3:
+            raise PursuitError(
+                "a Board takes the cells of hunter1, hunter2, any further hunters, and the prey", "start"
+            )
+        return cls.of([*cells, *(named[name] for name in names)], turn)
+
+    @classmethod
+    def of(cls, cells: Iterable[Cell], turn: int = 0) -> Self:
+        return tuple.__new__(cls, (*cells, turn))
 
     @property
-    def cells(self) -> tuple[Cell, Cell, Cell]:
-        return self.hunter1, self.hunter2, self.prey
+    def cells(self) -> tuple[Cell, ...]:
+        """The hunters', and last the prey's."""
+        return self[:-1]
 
-    def placed(self, agent: int, cell: Cell) -> "Board":
+    @property
+    def hunters(self) -> tuple[Cell, ...]:
+        return self[:-2]
+
+    @property
+    def prey(self) -> Cell:
+        return self[-2]
+
+    @property
+    def turn(self) -> int:
+        return self[-1]
+
+    @property
+    def is_preys_turn(self) -> bool:
+        return self[-1] == len(self) - 2
+
+    def placed(self, agent: int, cell: Cell) -> Self:
         """This board with one agent put on another cell."""
-        return self._replace(**{self._fields[agent]: cell})  # type: ignore[arg-type]
+        return self.of((*self[:agent], cell, *self[agent + 1 : -1]), self.turn)
+
+    def with_turn(self, turn: int) -> Self:
+        return self.of(self.cells, turn)
+
+    def __getattr__(self, name: str) -> Cell:
+        """`hunter1`, `hunter2`, …"""
+        if name not in (keys := agent_keys(len(self) - 2)):
+            raise AttributeError(name)
+        return self[keys.index(name)]
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return tuple(self)
+
+    def __repr__(self) -> str:
+        cells = ", ".join(f"{name}={cell}" for name, cell in zip(agent_keys(len(self) - 2), self.cells, strict=True))
+        return f"Board({cells}, turn={self.turn})"
 
 
-@cache
-def shifted(cell: Cell, by: Cell, size: int) -> Cell:
+def agent_keys(hunters: int) -> list[str]:
+    """As in keywords and columns, in the order of play."""
+    return [*(f"hunter{each + 1}" for each in range(hunters)), "prey"]
+
+
+def agent_names(hunters: int) -> list[str]:
+    """As in sentences."""
+    return [*(f"hunter {each + 1}" for each in range(hunters)), "prey"]
+
+
+def shifted(cell: Cells, by: Cells, size: int) -> Cells:
     return (cell[0] + by[0]) % size, (cell[1] + by[1]) % size
 
 
-@cache
-def offset(origin: Cell, target: Cell, size: int) -> Cell:
+def offset(origin: Cells, target: Cells, size: int) -> Cells:
     """`target` minus `origin`, the short way round."""
     half = size // 2
     return (target[0] - origin[0] + half) % size - half, (target[1] - origin[1] + half) % size - half
 
 
-def action_number(name: str) -> int:
-    if name not in ACTIONS:
-        raise unknown("action", name, ACTIONS)
-    return ACTIONS.index(name)
+def action_number(action: Action) -> int:
+    if isinstance(action, Integral) and 0 <= int(action) < len(ACTIONS):
+        return int(action)
+    if action not in ACTIONS:
+        raise unknown("action", action, ACTIONS, ", or 0 to 4")
+    return ACTIONS.index(action)

@@ -1,33 +1,83 @@
 """What a hunter sees, and the numbering of all views that Q-tables and policies share."""
 
-from functools import cache
-from itertools import product
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import combinations
+from typing import Any, Self
 
-from pursuit_mesa.game.board import Board, Cell, offset, shifted
+import numpy as np
+
+from pursuit_mesa.game.board import Board, Cell, Cells, offset, shifted
 from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.support.errors import PursuitError
 
-VIEW_COLUMNS = ("prey_dx", "prey_dy", "partner_dx", "partner_dy")
 
+class View(tuple[Cell | None, ...]):
+    """The others' offsets from a hunter: `prey`, `partner`, `partner2`, …, with None for one that is out of sight.
 
-class View(NamedTuple):
-    """The others' offsets from a hunter; None for one that is out of sight."""
+    Partners are not told apart: those seen come first, sorted.
+    """
 
-    prey: Cell | None
-    partner: Cell | None
+    __slots__ = ()
+
+    def __new__(cls, *places: Cell | None, **named: Cell | None) -> Self:
+        names = view_keys(len(places) + len(named))[len(places) :]
+        if set(names) != set(named) or len(places) + len(named) < 2:
+            raise PursuitError("a View takes the offsets of the prey, the partner and any further partners", "view")
+        prey, *partners = (each and tuple(each) for each in (*places, *(named[name] for name in names)))
+        return tuple.__new__(cls, (prey, *sorted(partners, key=lambda each: (each is None, each))))
+
+    @property
+    def prey(self) -> Cell | None:
+        return self[0]
+
+    @property
+    def partners(self) -> tuple[Cell | None, ...]:
+        return self[1:]
 
     @property
     def columns(self) -> tuple[int | None, ...]:
-        """The values of `VIEW_COLUMNS`."""
-        return *(self.prey or (None, None)), *(self.partner or (None, None))
+        """The values of `view_column_names`."""
+        return tuple([number for each in self for number in each or (None, None)])
+
+    def __getattr__(self, name: str) -> Cell | None:
+        """`partner`, `partner2`, …"""
+        if name not in (keys := view_keys(len(self))):
+            raise AttributeError(name)
+        return self[keys.index(name)]
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return tuple(self)
+
+    def __repr__(self) -> str:
+        return f"View({', '.join(f'{name}={each}' for name, each in zip(view_keys(len(self)), self, strict=True))})"
+
+
+def view_keys(hunters: int) -> list[str]:
+    return ["prey", "partner", *(f"partner{each}" for each in range(2, hunters))]
+
+
+def view_column_names(hunters: int, prefix: str = "") -> list[str]:
+    return [f"{prefix}{name}_{axis}" for name in view_keys(hunters) for axis in ("dx", "dy")]
+
+
+def others(cells: Sequence[Cells], hunter: int, size: int) -> tuple[Cells, ...]:
+    """The offsets from a hunter of the prey and then of its partners."""
+    own = cells[hunter]
+    return tuple([offset(own, each, size) for each in (cells[-1], *cells[:hunter], *cells[hunter + 1 : -1])])
+
+
+def in_sight(other: Cells, width: int) -> Any:
+    return (abs(other[0]) <= width // 2) & (abs(other[1]) <= width // 2)
 
 
 def see(rules: Rules, board: Board, hunter: int) -> View:
-    def in_sight(cell: Cell) -> Cell | None:
-        dx, dy = offset(board.cells[hunter], cell, rules.size)
-        return (dx, dy) if max(abs(dx), abs(dy)) <= rules.view // 2 else None
+    return _view(others(board.cells, hunter, rules.size), rules.view)
 
-    return View(in_sight(board.prey), in_sight(board.cells[1 - hunter]))
+
+@lru_cache(maxsize=2**16)
+def _view(offsets: tuple[Cell, ...], width: int) -> View:
+    return View(*(each if in_sight(each, width) else None for each in offsets))
 
 
 def window(width: int) -> list[Cell]:
@@ -40,9 +90,44 @@ def cells_in_sight(rules: Rules, board: Board, hunter: int) -> list[Cell]:
     return [shifted(board.cells[hunter], each, rules.size) for each in window(rules.view)]
 
 
-@cache
-def view_numbers(width: int) -> dict[View, int]:
-    """Every possible view, numbered in order."""
-    places = [None, *(each for each in window(width) if each != (0, 0))]
-    views = (View(prey, partner) for prey, partner in product(places, places) if not prey or prey != partner)
-    return {view: number for number, view in enumerate(views)}
+class Views:
+    """Every possible view, numbered. A *spot* is where one other agent is: 0 if unseen, else a cell of the window."""
+
+    def __init__(self, width: int, hunters: int) -> None:
+        self.width, shape = width, (width * width,) * hunters
+        self.spot_offsets: list[Cell | None] = [None, *(each for each in window(width) if each != (0, 0))]
+        spots = np.indices(shape, np.uint8).reshape(hunters, -1)
+        ordered = np.vstack([spots[:1], np.sort(spots[1:] - 1, axis=0) + 1])  # 0 wraps round, and so comes last
+        possible = np.all([(first != second) | (first == 0) for first, second in combinations(spots, 2)], axis=0)
+        listed = possible & (spots == ordered).all(axis=0)
+        self.spots = spots[:, listed]  # [other, view]
+        numbers = (np.cumsum(listed, dtype=np.int32) - 1)[np.ravel_multi_index(tuple(ordered), shape)]
+        self.numbers = np.where(possible, numbers, -1).reshape(shape)  # by spots, with the partners in any order
+        self._spot_of = {each: spot for spot, each in enumerate(self.spot_offsets)}
+
+    def spot(self, other: Cells) -> Any:
+        """Of arrays of offsets."""
+        cell = np.int16(self.width) * (other[0] + self.width // 2) + other[1] + self.width // 2
+        return (cell + (cell < self.width**2 // 2)) * in_sight(other, self.width)
+
+    def number(self, view: View) -> int:
+        spots = tuple([self._spot_of.get(each, -1) for each in view])
+        if len(spots) != self.numbers.ndim or -1 in spots or (number := self.numbers.item(spots)) < 0:
+            raise PursuitError(f"{view} is not a view of {self.numbers.ndim} hunters at view = {self.width}", "view")
+        return number
+
+    def __getitem__(self, number: int) -> View:
+        return View(*(self.spot_offsets[spot] for spot in self.spots[:, number]))
+
+    def __iter__(self) -> Iterator[View]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __len__(self) -> int:
+        return self.spots.shape[1]
+
+
+def views_of(rules: Rules) -> Views:
+    return _views(rules.view, rules.hunters)
+
+
+_views = lru_cache(maxsize=16)(Views)

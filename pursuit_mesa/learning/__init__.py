@@ -1,1 +1,1 @@
-"""From episodes to policies: orders, learners, the trainers and the planner."""
+"""How a table learns: the settings, the steps of Q-learning, and the learners."""

@@ -1,73 +1,56 @@
-"""Update rules of replay. Each learns from one episode; `add_learner` takes a user's own.
+"""The built-in learners: each an update rule for one episode, as `add_learner` describes."""
 
-A rule is called as `rule(q, steps, settings)`:
-- `q[row, action]` is the table to change;
-- `steps` are both hunters' moves in the order made, with the fields of `STEP`;
-- `settings` has `alpha`, `gamma`, `decay` and `hysteresis`.
-"""
+from typing import Annotated
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
-
-import numba
 import numpy as np
-from numpy.typing import NDArray
+from pydantic import Field
 
-from pursuit_mesa.game.qtable import TERMINAL, Values, q_error, q_update
+from pursuit_mesa.learning.q_learning import TERMINAL, Values, best_value, q_error, q_update
+from pursuit_mesa.learning.registry import RuleSettings, Steps, add_learner
 from pursuit_mesa.support.compiled import compiled
-from pursuit_mesa.support.errors import PursuitError, unknown
 
-STEP = np.dtype(
-    [
-        ("row", np.uint32),  # the row of q for what the hunter saw
-        ("action", np.uint32),
-        ("reward", np.float64),  # 0 but on each hunter's last move
-        ("next_row", np.int32),  # TERMINAL on each hunter's last move of a success or failure
-        ("turns_left", np.int32),  # how many more moves this hunter makes
-    ],
-    align=True,
-)
-Steps = NDArray[Any]
-Rule = TypeVar("Rule", bound=Callable[..., None])
+Leniency = Annotated[int, Field(ge=1, description="The lenient learner moves toward the best of this many targets.")]
+TraceDecay = Annotated[float, Field(ge=0, le=1, description="The λ of the learner traces, Watkins's Q(λ).")]
 
 
-class RuleSettings(NamedTuple):
-    alpha: float
-    gamma: float
-    decay: float
-    hysteresis: float
-
-
-@compiled
+@add_learner(uses=("alpha", "gamma"))
 def forward(q: Values, steps: Steps, settings: RuleSettings) -> None:
     """Q-learning in the order the actions were taken: the paper's rule."""
     for step in steps:
         q_update(q, step.row, step.action, step.reward, step.next_row, settings.alpha, settings.gamma)
 
 
-@compiled
+@add_learner(uses=("alpha", "gamma"))
 def backward(q: Values, steps: Steps, settings: RuleSettings) -> None:
     """Q-learning from the last move to the first (Lin, 1992)."""
-    forward(q, steps[::-1], settings)
+    for step in steps[::-1]:
+        q_update(q, step.row, step.action, step.reward, step.next_row, settings.alpha, settings.gamma)
 
 
 @compiled
+def _return(step_reward: float, last_reward: float, turns_left: int, discount: float) -> float:
+    """The discounted sum of a hunter's rewards from one move to its last."""
+    fade = discount**turns_left
+    return last_reward * fade + step_reward * (turns_left if discount == 1 else (1 - fade) / (1 - discount))
+
+
+@add_learner(name="monte-carlo", uses=("alpha", "gamma"))
 def monte_carlo(q: Values, steps: Steps, settings: RuleSettings) -> None:
     """Every visit moves toward its discounted return. A timeout's return is unknown, so it teaches nothing."""
     if steps[-1].next_row == TERMINAL:
         for step in steps:
-            discounted = steps[-1].reward * settings.gamma**step.turns_left
-            q[step.row, step.action] += settings.alpha * (discounted - q[step.row, step.action])
+            target = _return(step.reward, steps[-1].reward, step.turns_left, settings.gamma)
+            q[step.row, step.action] += settings.alpha * (target - q[step.row, step.action])
 
 
-@compiled
+@add_learner(name="profit-sharing", uses=("decay",))
 def profit_sharing(q: Values, steps: Steps, settings: RuleSettings) -> None:
-    """Each move gains the final reward times λ^(turns to the end) (Grefenstette, 1988)."""
+    """Each move gains every later reward times λ^(turns until then) (Grefenstette, 1988)."""
     for step in steps:
-        q[step.row, step.action] += steps[-1].reward * settings.decay**step.turns_left
+        q[step.row, step.action] += _return(step.reward, steps[-1].reward, step.turns_left, settings.decay)
 
 
-@compiled
+@add_learner(uses=("alpha", "gamma", "hysteresis"))
 def hysteretic(q: Values, steps: Steps, settings: RuleSettings) -> None:
     """Q-learning that takes a smaller step on bad news (Matignon, Laurent and Le Fort-Piat, 2007)."""
     for step in steps:
@@ -75,30 +58,59 @@ def hysteretic(q: Values, steps: Steps, settings: RuleSettings) -> None:
         q[step.row, step.action] += settings.alpha * (settings.hysteresis if error < 0 else 1.0) * error
 
 
-FITTED = "fitted"  # learns from the whole batch at once: see fitted.py
-BUILT_IN_LEARNERS = {
-    "forward": forward,
-    "backward": backward,
-    "monte-carlo": monte_carlo,
-    "profit-sharing": profit_sharing,
-    "hysteretic": hysteretic,
-}
-added_learners: dict[str, Any] = {}
+@add_learner(uses=("gamma",))
+def average(q: Values, steps: Steps, settings: RuleSettings, visits: Values) -> None:
+    """Q-learning with a step of 1/visits, so that each value is the mean of its targets so far."""
+    for step in steps:
+        visits[step.row, step.action] += 1
+        q_update(
+            q, step.row, step.action, step.reward, step.next_row, 1 / visits[step.row, step.action], settings.gamma
+        )
 
 
-def add_learner(rule: Rule) -> Rule:
-    """Decorator: compile `rule(q, steps, settings)` and offer it as a learner under the function's name."""
-    name = rule.__name__
-    if name in (*BUILT_IN_LEARNERS, FITTED) or not name.isidentifier():
-        raise PursuitError(f"a learner cannot be called {name!r}: it needs a function name that no built-in one has")
-    added_learners[name] = numba.njit(nogil=True, boundscheck=True)(rule)
-    return rule
+@add_learner(uses=("alpha", "gamma"))
+def double(q: Values, steps: Steps, settings: RuleSettings, gap: Values, rng: np.random.Generator) -> None:
+    """Double Q-learning (van Hasselt, 2010) on the tables q + gap and q − gap, whose mean the hunters act on.
+
+    A coin picks the table to update. That one chooses the next action, and the other values it.
+    """
+    for step in steps:
+        sign, future = 1.0 if rng.random() < 0.5 else -1.0, 0.0
+        if step.next_row != TERMINAL:
+            values, gaps, best = q[step.next_row], gap[step.next_row], 0
+            for action in range(1, 5):
+                if values[action] + sign * gaps[action] > values[best] + sign * gaps[best]:
+                    best = action
+            future = values[best] - sign * gaps[best]
+        error = step.reward + settings.gamma * future - q[step.row, step.action] - sign * gap[step.row, step.action]
+        q[step.row, step.action] += settings.alpha * error / 2
+        gap[step.row, step.action] += sign * settings.alpha * error / 2
 
 
-def learner_names() -> list[str]:
-    return [*BUILT_IN_LEARNERS, FITTED, *added_learners]
+@add_learner(uses=("alpha", "gamma"))
+def lenient(
+    q: Values, steps: Steps, settings: RuleSettings, held: Values, best: Values, leniency: Leniency = 5
+) -> None:
+    """Gathers several targets for a view and action, and forgives all but the best (Panait, Tuyls and Luke, 2008)."""
+    for step in steps:
+        at, target = (step.row, step.action), step.reward + settings.gamma * best_value(q, step.next_row)
+        best[at] = max(best[at], target) if held[at] else target
+        held[at] += 1
+        if held[at] == leniency:
+            q[at] += settings.alpha * (best[at] - q[at])
+            held[at] = 0
 
 
-def require_learner(name: str) -> None:
-    if name not in learner_names():
-        raise unknown("learner", name, learner_names())
+@add_learner(uses=("alpha", "gamma"))
+def traces(q: Values, steps: Steps, settings: RuleSettings, trace_decay: TraceDecay = 0.8) -> None:
+    """Watkins's Q(λ): an error reaches that hunter's earlier moves too, back to its last one that was not greedy."""
+    was_greedy = np.zeros(len(steps), np.bool_)
+    for now, step in enumerate(steps):
+        was_greedy[now] = q[step.row, step.action] == best_value(q, step.row)
+        share = settings.alpha * q_error(q, step.row, step.action, step.reward, step.next_row, settings.gamma)
+        for then in range(now, -1, -1):
+            if steps[then].hunter == step.hunter:
+                q[steps[then].row, steps[then].action] += share
+                share *= settings.gamma * trace_decay
+                if not was_greedy[then] or share == 0:
+                    break

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from pursuit_mesa.game.board import ACTIONS, AGENT_NAMES, PREY, Board, Outcome
 from pursuit_mesa.game.chance import draw, episode_stream, pick, pick_uniformly
-from pursuit_mesa.game.policy import Policy
-from pursuit_mesa.game.qtable import TERMINAL, QTable
+from pursuit_mesa.data.policy import Policy
+from pursuit_mesa.data.qtable import TERMINAL, QTable
 from pursuit_mesa.game.rules import move, prey_options
 from pursuit_mesa.game.views import View, see
 from pursuit_mesa.support.settings import not_allowed

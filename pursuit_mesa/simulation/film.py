@@ -2,12 +2,12 @@
 
 from pursuit_mesa.figures.board_axes import episode_gif
 from pursuit_mesa.game.board import ACTIONS, PREY, Board
-from pursuit_mesa.game.episodes import EpisodeBatch
-from pursuit_mesa.game.policy import Policy
-from pursuit_mesa.game.qtable import QTable
+from pursuit_mesa.data.episodes import EpisodeBatch
+from pursuit_mesa.data.policy import Policy
+from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.game.rules import Rules, Start, judge, move
-from pursuit_mesa.game.tables import state_of
-from pursuit_mesa.game.transitions import BOARD_COLUMNS
+from pursuit_mesa.game.lookup import state_of
+from pursuit_mesa.data.transitions import BOARD_COLUMNS
 from pursuit_mesa.simulation.model import PursuitModel
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.limits import MAX_EPISODES, whole_number

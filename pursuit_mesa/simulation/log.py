@@ -7,7 +7,7 @@ import mesa
 import pandas as pd
 
 from pursuit_mesa.game.board import Outcome
-from pursuit_mesa.game.transitions import DTYPES
+from pursuit_mesa.data.transitions import DTYPES
 
 MODEL_REPORTERS = {
     "Step": lambda model: model.rounds_played,

@@ -9,8 +9,8 @@ from mesa.space import MultiGrid
 
 from pursuit_mesa.figures.board import board_svg
 from pursuit_mesa.game.board import ACTIONS, HUNTER1, HUNTERS, PREY, Board, Outcome, action_number
-from pursuit_mesa.game.policy import Policy
-from pursuit_mesa.game.qtable import QTable
+from pursuit_mesa.data.policy import Policy
+from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.game.rules import Rules, Start, judge, start_board
 from pursuit_mesa.simulation.agents import Hunter, Prey
 from pursuit_mesa.simulation.log import Log

@@ -7,8 +7,8 @@ import pandas as pd
 
 from pursuit_mesa.engine.exact import evaluate
 from pursuit_mesa.game.board import HUNTER1, Cell
-from pursuit_mesa.game.policy import Policy
-from pursuit_mesa.game.qtable import QTable, as_policy
+from pursuit_mesa.data.policy import Policy
+from pursuit_mesa.data.qtable import QTable, as_policy
 from pursuit_mesa.game.rules import Start, start_board
 from pursuit_mesa.simulation.chase import in_endless_chase
 from pursuit_mesa.simulation.model import PursuitModel

@@ -1,1 +1,1 @@
-"""What every layer needs and none owns: errors, settings, seeds, compilation, limits."""
+"""What every layer needs and none owns: errors, settings, registries, seeds, limits, statistics."""

@@ -14,6 +14,8 @@ from platformdirs import user_cache_path
 log = logging.getLogger("pursuit_mesa")
 config: Any = numba.config
 
+LAYERS = ("game", "learning", "engine", "training")  # whose functions and constants compiled code takes in
+
 
 @cache
 def _cache_folder() -> str:
@@ -22,7 +24,7 @@ def _cache_folder() -> str:
     Numba misses a change to a function or constant that cached code takes from another file, and would run stale code.
     """
     package = Path(__file__).parents[1]
-    sources = sorted(path for layer in ("game", "engine", "learning") for path in (package / layer).glob("*.py"))
+    sources = sorted(path for layer in LAYERS for path in (package / layer).glob("*.py"))
     digest = hashlib.sha256(b"".join(map(Path.read_bytes, sources)))
     return str(Path(config.CACHE_DIR or user_cache_path("pursuit-mesa")) / digest.hexdigest()[:16])
 

@@ -1,46 +1,120 @@
 """The base of every settings class: frozen, validated, with one-line errors."""
 
-from typing import Any, Self
+import re
+from functools import cache
+from types import NoneType
+from typing import Any, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+from pydantic.fields import FieldInfo
 
 from pursuit_mesa.support.errors import PursuitError, unknown
 
+THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}[.,]\d{3}\s*")  # a number with either three decimals or a thousands separator
+
 
 class Settings(BaseModel):
+    """A field that holds other settings is a *group*. Its settings can be given, and are listed, by their own names."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
     def __init__(self, **values: Any) -> None:
         try:
-            super().__init__(**values)
+            super().__init__(**self._gathered(values))
         except ValidationError as error:
             raise self._explain(error) from None
 
-    def replace(self, **changes: Any) -> Self:
-        """A validated copy with some settings changed."""
-        return type(self)(**{**dict(self), **changes})
+    @classmethod
+    def flat_fields(cls) -> dict[str, FieldInfo]:
+        """Every setting by name: what flags, study keys and form fields are made from."""
+        own = {name: field for name, field in cls.model_fields.items() if name not in _groups(cls)}
+        return own | {name: field for group in _groups(cls).values() for name, field in group.flat_fields().items()}
 
-    def differences(self, other: Self) -> str:
-        """Where these settings depart from `other`, as in "size = 9, not 7"."""
-        theirs = dict(other)
-        return "; ".join(f"{name} = {ours}, not {theirs[name]}" for name, ours in self if ours != theirs[name])
+    @classmethod
+    def choices(cls, name: str) -> list[str]:
+        """The words that a setting takes; none if it takes a number or free text."""
+        for group in _groups(cls).values():
+            if name in group.flat_fields():
+                return group.choices(name)
+        return [each for each in get_args(cls.flat_fields()[name].annotation) if isinstance(each, str)]
+
+    def flat(self) -> dict[str, Any]:
+        """The values by name. `type(self)(**self.flat())` equals `self`."""
+        own = {name: value for name, value in self if name not in _groups(type(self))}
+        return own | {
+            name: value for group in _groups(type(self)) for name, value in getattr(self, group).flat().items()
+        }
+
+    def given(self) -> dict[str, Any]:
+        """The settings that were named when these were made, even if at their defaults."""
+        return {name: value for name, value in self if name in self.model_fields_set}
 
     def changed(self) -> dict[str, Any]:
         """The settings that are not at their defaults."""
-        return {name: value for name, value in self if value != type(self).model_fields[name].default}
+        defaults = type(self)().flat()
+        return {name: value for name, value in self.flat().items() if name not in defaults or value != defaults[name]}
+
+    def replace(self, **changes: Any) -> Self:
+        """A validated copy with some settings changed."""
+        return type(self)(**{**self.given(), **changes})
+
+    def differences(self, other: Self) -> str:
+        """Where these settings depart from `other`, as in "size = 9, not 7"."""
+        ours, theirs = self.flat(), other.flat()
+        return "; ".join(
+            f"{name} = {ours[name]}, not {theirs.get(name)}" for name in ours if ours[name] != theirs.get(name)
+        )
+
+    @classmethod
+    def _gathered(cls, values: dict[str, Any]) -> dict[str, Any]:
+        for name, group in _groups(cls).items():
+            if members := {each: values.pop(each) for each in group.flat_fields() if each in values}:
+                values[name] = group.model_validate(values.get(name, {})).replace(**members)
+        return values
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_typed(cls, value: Any, info: ValidationInfo) -> Any:
+        return as_typed(str(info.field_name), cls.model_fields[str(info.field_name)].annotation, value)
 
     @classmethod
     def _explain(cls, error: ValidationError) -> PursuitError:
         first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")  # a misspelling comes first
-        if isinstance(cause := first.get("ctx", {}).get("error"), PursuitError):
-            return cause
-        name = str(first["loc"][0])
         if first["type"] == "extra_forbidden":
-            return unknown("setting", name, cls.model_fields)
-        if first["type"] == "missing":
-            return PursuitError(f"{name} is missing", name)
-        return not_allowed(name, first["input"], "it " + first["msg"].split(" ", 1)[1])
+            return unknown("setting", first["loc"][0], cls.flat_fields())
+        return explain(error, str(first["loc"][0]) if first["loc"] else cls.__name__)
+
+
+@cache
+def _groups(cls: type[Settings]) -> dict[str, type[Settings]]:
+    return {
+        name: type(field.default) for name, field in cls.model_fields.items() if isinstance(field.default, Settings)
+    }
+
+
+def as_typed(setting: str, annotation: Any, value: Any) -> Any:
+    """Text as people type it: nothing stands for None, and 1.000 is no way to write a whole number."""
+    kinds = (annotation, *get_args(annotation))
+    if isinstance(value, str) and NoneType in kinds and value.strip().lower() in ("", "none"):
+        return None
+    for each in value if isinstance(value, list | tuple) else [value]:
+        if isinstance(each, str) and int in kinds and THOUSANDS.fullmatch(each):
+            raise not_allowed(setting, each, "it is ambiguous; write a whole number in plain digits")
+    return value
+
+
+def explain(error: ValidationError, setting: str) -> PursuitError:
+    first = error.errors()[0]
+    if isinstance(cause := first.get("ctx", {}).get("error"), PursuitError):
+        return cause
+    if first["type"] == "missing":
+        return PursuitError(f"{setting} is missing", setting)
+    return not_allowed(setting, first["input"], "it " + first["msg"].split(" ", 1)[1])
 
 
 def not_allowed(setting: str, value: object, reason: str) -> PursuitError:
     return PursuitError(f"{setting} = {value!r} is not allowed: {reason}", setting)
+
+
+def in_words(settings: dict[str, Any]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in settings.items()) or "default settings"

@@ -10,7 +10,7 @@ from pandas.testing import assert_frame_equal
 from pursuit_mesa import Experiment, PursuitError, Rules, Study, add_learner, add_order, run_experiment, sweep
 from pursuit_mesa.experiments import supply
 from pursuit_mesa.learning.learners import added_learners
-from pursuit_mesa.learning.orders import added_orders
+from pursuit_mesa.training.orders import added_orders
 
 ROOT = Path(__file__).parents[2]
 TOML = """title = "Größe $x^$ <b>"
@@ -91,7 +91,7 @@ def test_running_again_keeps_a_users_edits(study, done, tmp_path):
 
 
 def test_a_folder_of_format_1_still_resumes(tmp_path):
-    shutil.copytree(ROOT / "tests/files/format1/sweep", tmp_path, dirs_exist_ok=True)
+    shutil.copytree(ROOT / "tests/data/format1/sweep", tmp_path, dirs_exist_ok=True)
     stored = [row for line in (tmp_path / "runs.jsonl").read_text().splitlines() for row in json.loads(line)]
     table = sweep(Study(**json.loads((tmp_path / "study.json").read_text())["study"]), tmp_path).table
     assert (len(stored), len(table)) == (2, 4)

@@ -1,0 +1,1 @@
+"""Episodes, Q-tables and policies: in memory, as frames and as files."""

@@ -1,1 +1,0 @@
-"""Saving and loading batches, Q-tables and policies as Parquet or CSV."""

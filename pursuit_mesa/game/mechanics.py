@@ -1,0 +1,78 @@
+"""What a move does and when it ends the episode.
+
+`destination` and `ending` state those rules for one board or, given arrays, for all boards at once. The Mesa model calls
+them through the functions on a `Board` below, and `lookup.py` fills its tables from them.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from pursuit_mesa.game import turn
+from pursuit_mesa.game.board import (
+    DIRECTIONS,
+    NEIGHBOURS,
+    Action,
+    Board,
+    Cell,
+    Cells,
+    Outcome,
+    action_number,
+    offset,
+    shifted,
+)
+from pursuit_mesa.game.prey import PREY
+from pursuit_mesa.game.rules import Rules
+
+
+def destination(cells: Sequence[Cells], agent: int, action: int, size: int) -> Cells:
+    """A move into an occupied cell leaves the agent where it is."""
+    dx, dy = DIRECTIONS[action]
+    x, y = shifted(cells[agent], (dx, dy), size)
+    free: Any = True
+    for other_x, other_y in cells:
+        free = free & ((other_x != x) | (other_y != y))
+    return shifted(cells[agent], (dx * free, dy * free), size)
+
+
+def ending(hunters: Sequence[Cells], success: str) -> tuple[Any, Any]:
+    """Whether hunters at these offsets from the prey end the episode, and whether they succeed."""
+    up, down, left, right = (sum((x == dx) & (y == dy) for x, y in hunters) > 0 for dx, dy in NEIGHBOURS)
+    shapes = {"pincer": (up & down) | (left & right), "corner": (up | down) & (left | right)}
+    return shapes["pincer"] | shapes["corner"], shapes[success]
+
+
+def offsets(rules: Rules, board: Board) -> tuple[Cell, ...]:
+    """The hunters' offsets from the prey."""
+    prey, size = board.prey, rules.size
+    return tuple([offset(prey, hunter, size) for hunter in board.hunters])
+
+
+def move(rules: Rules, board: Board, action: Action) -> Board:
+    """The board after the agent whose turn it is has acted."""
+    cells = list(board.cells)
+    cells[board.turn] = destination(cells, board.turn, action_number(action), rules.size)
+    return Board.of(cells, turn.mover(board.turn + 1, rules.hunters))
+
+
+def judge(rules: Rules, board: Board) -> Outcome | None:
+    """How the move that led to `board` ended the episode, if it did."""
+    is_judged = turn.is_judged(rules.judge, turn.mover(board.turn - 1, rules.hunters), rules.hunters)
+    return _outcome(offsets(rules, board), rules.success) if is_judged else None
+
+
+@lru_cache(maxsize=2**16)
+def _outcome(hunters: tuple[Cell, ...], success: str) -> Outcome | None:
+    is_over, succeeds = ending(hunters, success)
+    return Outcome.SUCCESS if succeeds else Outcome.FAILURE if is_over else None
+
+
+def prey_chances(rules: Rules, board: Board) -> tuple[float, ...]:
+    """The probabilities of the prey's five actions."""
+    prey = PREY[rules.flee]
+    return prey.chances(tuple(filter(prey.notices, offsets(rules, board))))
+
+
+def prey_options(rules: Rules, board: Board) -> list[int]:
+    """The actions that the prey may take."""
+    return [action for action, chance in enumerate(prey_chances(rules, board)) if chance]

@@ -1,0 +1,60 @@
+"""How the prey behaves: a function from the hunters' offsets to the probabilities of its five actions."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from pursuit_mesa.game.board import ACTIONS, DIRECTIONS, NEIGHBOURS, Cell, Cells
+from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.support.plugins import Code, decorator
+from pursuit_mesa.support.registry import Registry
+
+WANDER = (1 / len(ACTIONS),) * len(ACTIONS)
+TOLERANCE = 1e-9  # of a sum of probabilities
+
+
+class Behaviour(NamedTuple):
+    code: Code
+    reach: float
+
+    def notices(self, hunter: Cells) -> Any:
+        return abs(hunter[0]) + abs(hunter[1]) <= self.reach
+
+    def chances(self, noticed: tuple[Cell, ...]) -> tuple[float, ...]:
+        with self.code.blamed():
+            chances = tuple(map(float, self.code.function(noticed)))
+            if len(chances) != len(ACTIONS) or min(chances) < 0 or not abs(sum(chances) - 1) <= TOLERANCE:
+                raise PursuitError(f"for hunters at {noticed} it gave {chances}, not five probabilities that sum to 1")
+        return chances
+
+
+PREY: Registry[Behaviour] = Registry(
+    "flee", ("straight", "any"), "; for a prey of your own, first load the code that adds it (--plugin)"
+)
+
+
+def add_prey(function: Callable[..., Any] | None = None, *, name: str | None = None, reach: float = math.inf) -> Any:
+    """Decorator: offer `function(hunters)` as a value of `flee`, under its own name unless given another.
+
+    `hunters` are their (dx, dy) from the prey, in the order of play, without those more than `reach` steps away.
+    It returns the probabilities of up, down, left, right and stay, and must depend on nothing else that changes.
+    """
+    return decorator(lambda given: PREY.add(Behaviour(Code("prey", given, name), reach)), function)
+
+
+@add_prey(reach=1)
+def straight(hunters: Sequence[Cell]) -> Sequence[float]:
+    """Directly away from an adjacent hunter."""
+    if not hunters:
+        return WANDER
+    dx, dy = hunters[0]
+    return [direction == (-dx, -dy) for direction in DIRECTIONS]
+
+
+@add_prey(name="any", reach=1)
+def any_free_cell(hunters: Sequence[Cell]) -> Sequence[float]:
+    """From an adjacent hunter to any free neighbouring cell."""
+    if not hunters:
+        return WANDER
+    free = [direction for direction in NEIGHBOURS if direction not in hunters]
+    return [(direction in free) / len(free) for direction in DIRECTIONS]

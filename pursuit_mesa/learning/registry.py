@@ -1,0 +1,89 @@
+"""What a learner is, and how one is added."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic.fields import FieldInfo
+
+from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.learning.settings import Learning
+from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.support.plugins import Code, decorator
+from pursuit_mesa.support.registry import Registry
+
+_FIELDS = [
+    ("row", np.uint32),  # the row of q for what the hunter saw
+    ("action", np.uint16),
+    ("hunter", np.int16),  # from 0
+    ("reward", np.float64),
+    ("next_row", np.int32),  # TERMINAL on each hunter's last move of a success or failure
+    ("turns_left", np.int32),  # how many more moves this hunter makes
+]
+STEP = np.dtype((np.record, np.dtype(_FIELDS, align=True)))
+Steps = NDArray[Any]
+
+# Beside the rules and the learning settings, a parameter may not be named like a setting of a run, a column or a flag.
+TAKEN = """method methods order episodes budgets trial trials seed preset unit expertise evaluation_episodes
+evaluation_rounds evaluation_tau failure timeout steps capture_time collected run rules learning out workers plugin
+force json file points initial"""
+
+
+class RuleSettings(NamedTuple):
+    alpha: float
+    gamma: float
+    decay: float
+    hysteresis: float
+
+
+class Learner(NamedTuple):
+    code: Code
+    uses: tuple[str, ...]  # of `RuleSettings`
+    arguments: tuple[str, ...]  # after the first three
+    parameters: dict[str, FieldInfo]  # those of them that are settings
+
+
+LEARNERS: Registry[Learner] = Registry(
+    "learner", ("forward", "backward", "monte-carlo", "profit-sharing", "hysteretic", "fitted")
+)
+
+
+def add_learner(
+    rule: Callable[..., Any] | None = None, *, name: str | None = None, uses: Iterable[str] = RuleSettings._fields
+) -> Any:
+    """Decorator: offer `rule(q, steps, settings, …)` as a learner, under its own name unless given another.
+
+    Numba compiles it, and it is called once for each episode: `q[row, action]` is the table to change, `steps` are the
+    learning hunters' moves in the order made, and `settings` are `RuleSettings`, of which it `uses` some or all.
+    A further argument with a default is a parameter; one called `rng` is a seeded numpy generator; and any other is
+    memory, an array like `q` that starts at 0 and lasts through the training.
+
+    A learner that needs whole batches is a class instead. It is made with the `QTable`, and has `feed(batch)`.
+    """
+    return decorator(lambda given: LEARNERS.add(_learner(Code("learner", given, name), tuple(uses))), rule)
+
+
+def _learner(code: Code, uses: tuple[str, ...]) -> Learner:
+    given = list(inspect.signature(code.function, eval_str=True).parameters.values())
+    extras = given[1 if inspect.isclass(code.function) else 3 :]
+    parameters = {
+        each.name: _field(code, each) for each in extras if each.default is not each.empty and each.name != "rng"
+    }
+    return Learner(code, uses, tuple(each.name for each in extras), parameters)
+
+
+def _field(code: Code, parameter: inspect.Parameter) -> FieldInfo:
+    """Its type is its annotation, or else that of its default."""
+    name, default = parameter.name, parameter.default
+    if name in (*Rules.model_fields, *Learning.model_fields, *TAKEN.split()) or name != name.lower():
+        raise PursuitError(
+            f"learner {code.name!r} cannot have a parameter {name!r}: it needs an unused lower-case name"
+        )
+    if not isinstance(default, int | float):
+        raise PursuitError(f"the parameter {name!r} of learner {code.name!r} should be a number, True or False")
+    annotation = type(default) if parameter.annotation is parameter.empty else parameter.annotation
+    field = FieldInfo.from_annotated_attribute(annotation, default)  # type: ignore[arg-type]
+    field.description = field.description or f"A parameter of the learner {code.name}."
+    return field

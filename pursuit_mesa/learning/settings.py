@@ -1,0 +1,133 @@
+"""The settings of learning. The defaults are the paper's."""
+
+from collections.abc import Collection
+from importlib import import_module
+from typing import Any, Self
+
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, field_validator, model_validator
+from pydantic.fields import FieldInfo
+
+from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.support.limits import MAX_EPISODES, MAX_HUNTERS
+from pursuit_mesa.support.registry import REGISTRIES
+from pursuit_mesa.support.settings import Settings, as_typed, explain, not_allowed
+
+OF_EVERY_TABLE = ("tau", "shared", "random_hunters")
+OF_EXPLORING = ("epsilon", "start_tau", "anneal")
+
+
+class Learning(Settings):
+    """How hunters learn from episodes and act on what they learned. A learner's own parameters are keywords too."""
+
+    alpha: float = Field(0.01, gt=0, le=1)
+    """Learning rate α."""
+    gamma: float = Field(0.99, ge=0, le=1)
+    """Discount γ."""
+    tau: float = Field(0.1, gt=0)
+    """Temperature τ of Boltzmann selection."""
+    shared: bool = True
+    """One Q-table for all hunters, or one each."""
+    learner: str = "forward"
+    """The update rule of replay."""
+    ratio: float = Field(0.9, ge=0, le=1)
+    """Share of positive episodes in orders with both classes, as 0.9 or 9:1."""
+    passes: int = Field(1, ge=1, le=1000)
+    """How many times the whole sequence of episodes is replayed."""
+    decay: float = Field(0.2, ge=0, le=0.2)
+    """Profit sharing's λ: each earlier move gets this share of the next one's credit."""
+    hysteresis: float = Field(0.1, ge=0, le=1)
+    """Hysteretic Q-learning's step for negative errors, as a share of α."""
+    random_hunters: int = Field(0, ge=0, lt=MAX_HUNTERS)
+    """The last so many hunters learn nothing, and always act at random."""
+    m: int = Field(100, ge=1, le=MAX_EPISODES)
+    """Episodes that the growing batch plays between two replays."""
+    epsilon: float | None = Field(None, ge=0, le=1)
+    """QL and the growing batch explore ε-greedily, from this ε, instead of by Boltzmann selection."""
+    start_tau: float | None = Field(None, gt=0)
+    """QL and the growing batch explore from this temperature instead of τ."""
+    anneal: float = Field(1.0, ge=0, le=1)
+    """Each episode multiplies ε, or the gap between start_tau and τ, by this."""
+    tries: int = Field(1000, ge=1, le=1_000_000)
+    """Exact scores that the search for the best or worst order may use."""
+    parameters: tuple[tuple[str, bool | int | float], ...] = ()
+    """The values given for learners' own parameters."""
+
+    @classmethod
+    def flat_fields(cls) -> dict[str, FieldInfo]:
+        declared = {name: field for learner in _learners().values() for name, field in learner.parameters.items()}
+        return {name: field for name, field in cls.model_fields.items() if name != "parameters"} | declared
+
+    @classmethod
+    def choices(cls, name: str) -> list[str]:
+        return list(_learners()) if name == "learner" else super().choices(name)
+
+    def flat(self) -> dict[str, Any]:
+        """With the parameters that were given; `learner_parameters` has the defaults too."""
+        return {name: value for name, value in self if name != "parameters"} | dict(self.parameters)
+
+    @property
+    def learner_parameters(self) -> dict[str, Any]:
+        """The parameters of this learner. Of one that is not loaded, those given."""
+        given, learner = dict(self.parameters), _learners().get(self.learner)
+        return (
+            {name: given.get(name, field.default) for name, field in learner.parameters.items()} if learner else given
+        )
+
+    def only(self, used: Collection[str]) -> Self:
+        """These settings with all others at their defaults."""
+        return type(self)(**{name: value for name, value in self.flat().items() if name in used})
+
+    def require_used(self, used: Collection[str], user: str) -> None:
+        for name, value in self.changed().items():
+            if name not in used:
+                raise not_allowed(name, value, f"{user} would not use it")
+
+    def __getattr__(self, name: str) -> Any:
+        if not name.startswith("_") and name in (known := dict(self.parameters) | self.learner_parameters):
+            return known[name]
+        return super().__getattr__(name)  # type: ignore[misc]
+
+    @classmethod
+    def _gathered(cls, values: dict[str, Any]) -> dict[str, Any]:
+        if values.keys() - cls.model_fields.keys():
+            learner = _learners().get(values.get("learner"))
+            fields = cls.flat_fields() | (learner.parameters if learner else {})
+            for name in values.keys() & fields.keys() - cls.model_fields.keys():
+                values["parameters"] = dict(values.get("parameters", ())) | {
+                    name: _valid(name, fields[name], values.pop(name))
+                }
+        if "parameters" in values:
+            values["parameters"] = sorted(dict(values["parameters"]).items())
+        return values
+
+    @field_validator("ratio", mode="before")
+    @classmethod
+    def _from_odds(cls, ratio: Any) -> Any:
+        if not isinstance(ratio, str) or ":" not in ratio:
+            return ratio
+        try:
+            positive, negative = map(float, ratio.split(":"))
+            return positive / (positive + negative)
+        except (ValueError, ZeroDivisionError):
+            raise not_allowed("ratio", ratio, "it should look like 0.9 or 9:1") from None
+
+    @model_validator(mode="after")
+    def _explores_one_way(self) -> Self:
+        if self.epsilon is not None and self.start_tau is not None:
+            raise PursuitError("epsilon and start_tau are two ways to explore; give only one of them", "epsilon")
+        if self.anneal != 1 and self.epsilon is None and self.start_tau is None:
+            raise not_allowed("anneal", self.anneal, "it needs an epsilon or a start_tau to anneal")
+        return self
+
+
+def _learners() -> Any:
+    import_module("pursuit_mesa.learning.learners")  # on first need, as it brings numba
+    return REGISTRIES["learner"]
+
+
+def _valid(name: str, field: FieldInfo, value: Any) -> Any:
+    adapter: Any = TypeAdapter(field.rebuild_annotation(), config=ConfigDict(allow_inf_nan=False))
+    try:
+        return adapter.validate_python(as_typed(name, field.annotation, value))
+    except ValidationError as error:
+        raise explain(error, name) from None

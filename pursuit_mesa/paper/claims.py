@@ -1,0 +1,140 @@
+"""The paper's seven claims, each judged from the trials at the largest budget.
+
+A claim is made of checks. It holds if all of them hold, is contradicted if any is, and else is undecided.
+"""
+
+from typing import Literal, NamedTuple
+
+import pandas as pd
+
+from pursuit_mesa.engine.exact import random_score
+from pursuit_mesa.support.statistics import Comparison, compare
+from pursuit_mesa.experiments.trial import FIG6_COLUMNS
+from pursuit_mesa.game.rules import Rules
+
+Verdict = Literal["holds", "contradicted", "undecided"]
+Relation = Literal[">", "<", "≥", "≠"]
+
+METHODS = ("QL", "P", "N", "PN", "NP")  # that the claims are about
+NEGLIGIBLE = 0.1  # rounds or percentage points: an interval wholly within this of 0 means "no difference"
+OSCILLATION = 5.0  # points that QL's success must fall between two budgets
+NEAR_RANDOM = 10.0  # points of total variation distance from uniform that still count as random
+UNITS = {"steps": "rounds", "success": "points"}
+
+
+class Check(NamedTuple):
+    statement: str
+    unit: str
+    comparison: Comparison
+    verdict: Verdict
+
+
+class Claim(NamedTuple):
+    number: int
+    text: str
+    checks: list[Check]
+
+    @property
+    def verdict(self) -> Verdict:
+        verdicts = {check.verdict for check in self.checks}
+        return "contradicted" if "contradicted" in verdicts else "holds" if verdicts == {"holds"} else "undecided"
+
+
+def judge_claims(trials: pd.DataFrame, rules: Rules) -> list[Claim]:
+    """`trials` has a row for each method, budget and trial, all scored under `rules`."""
+    data = _Evidence(trials, rules)
+    orders = ("P", "PN", "NP")
+    claims = {
+        "N does not converge: it is no faster than random play.": [data.no_faster_than_random("N")],
+        "PN takes more steps than P and NP.": [data.versus("steps", "PN", ">", each) for each in ("P", "NP")],
+        "P and NP take fewer steps than QL.": [data.versus("steps", each, "<", "QL") for each in ("P", "NP")],
+        "Success ranks PN > NP > P.": [
+            data.versus("success", "PN", ">", "NP"),
+            data.versus("success", "NP", ">", "P"),
+        ],
+        "Every order but N succeeds more often than QL, which oscillates.": [
+            *(data.versus("success", each, ">", "QL") for each in orders),
+            data.oscillates("QL"),
+        ],
+        "In the Fig. 6 state P and NP learn to go up, and PN acts at random.": [
+            *map(data.goes_up, ("P", "NP")),
+            data.acts_at_random("PN"),
+        ],
+        "P, PN and NP each differ from QL in both measures.": [
+            data.versus(measure, each, "≠", "QL") for measure in UNITS for each in orders
+        ],
+    }
+    return [Claim(number, *claim) for number, claim in enumerate(claims.items(), start=1)]
+
+
+def verdict(comparison: Comparison, relation: Relation) -> Verdict:
+    """Whether the difference stands in this relation to 0, by its confidence interval."""
+    low, high = (-comparison.high, -comparison.low) if relation == "<" else (comparison.low, comparison.high)
+    if low >= -NEGLIGIBLE and high <= NEGLIGIBLE:
+        return "holds" if relation == "≥" else "contradicted"
+    if low > 0:
+        return "holds"
+    if high < 0:
+        return "holds" if relation == "≠" else "contradicted"
+    return "undecided"
+
+
+def claims_frame(claims: list[Claim]) -> pd.DataFrame:
+    """One row for each check."""
+    rows = [
+        {
+            "claim": claim.number,
+            "claim_verdict": claim.verdict,
+            "check": check.statement,
+            "verdict": check.verdict,
+        }
+        | {"unit": check.unit, **check.comparison._asdict()}
+        for claim in claims
+        for check in claim.checks
+    ]
+    return pd.DataFrame(rows)
+
+
+class _Evidence:
+    """A method that was not run gives no figures, which leaves its checks undecided."""
+
+    def __init__(self, trials: pd.DataFrame, rules: Rules) -> None:
+        self.trials, self.rules = trials.assign(success=100 * trials["success"]), rules
+        self.last = self.trials[trials["episodes"] == trials["episodes"].max()].set_index("trial")
+
+    def versus(self, measure: str, first: str, relation: Relation, second: str) -> Check:
+        """Orders share a trial's episodes, so they are compared in pairs; QL plays its own."""
+        comparison = compare(self._of(first)[measure], self._of(second)[measure], paired=second != "QL")
+        return Check(
+            f"{measure}: {first} {relation} {second}",
+            UNITS[measure],
+            comparison,
+            verdict(comparison, relation),
+        )
+
+    def no_faster_than_random(self, method: str) -> Check:
+        steps = random_score(self.rules).steps
+        return _against(f"steps: {method} ≥ random play's {steps:.1f}", self._of(method)["steps"], "≥", steps, "rounds")
+
+    def oscillates(self, method: str) -> Check:
+        rows = self.trials[self.trials["method"] == method]
+        changes = rows.pivot(index="trial", columns="episodes", values="success").diff(axis=1)
+        falls = (-changes.min(axis=1)).clip(lower=0).astype(float)
+        return _against(
+            f"{method}'s largest fall in success between budgets > {OSCILLATION:g}", falls, ">", OSCILLATION
+        )
+
+    def goes_up(self, method: str) -> Check:
+        return _against(f"{method}'s chance of going up > 50%", 100 * self._of(method)["fig6_up"], ">", 50.0)
+
+    def acts_at_random(self, method: str) -> Check:
+        distance = 50 * (self._of(method)[list(FIG6_COLUMNS)] - 1 / len(FIG6_COLUMNS)).abs().sum(axis=1, skipna=False)
+        return _against(f"{method}'s distance from equal chances < {NEAR_RANDOM:g}", distance, "<", NEAR_RANDOM)
+
+    def _of(self, method: str) -> pd.DataFrame:
+        return self.last[self.last["method"] == method]
+
+
+def _against(statement: str, figures: pd.Series, relation: Relation, bar: float, unit: str = "points") -> Check:
+    comparison = compare(figures, bar)
+    return Check(statement, unit, comparison, verdict(comparison, relation))

@@ -1,0 +1,45 @@
+"""Things that settings name, such as learners. Ours and a user's are added in the same way."""
+
+import re
+from collections.abc import Iterable
+from typing import Any, Protocol, TypeVar
+
+from pursuit_mesa.support.errors import PursuitError, unknown
+from pursuit_mesa.support.plugins import Code
+
+NAME = re.compile(r"[^\W\d][\w-]*")  # stays text in a page or a spreadsheet
+
+
+class Registered(Protocol):
+    @property
+    def code(self) -> Code: ...
+
+
+Entry = TypeVar("Entry", bound=Registered)
+
+REGISTRIES: dict[str, "Registry[Any]"] = {}
+
+
+class Registry(dict[str, Entry]):
+    """A name given again means the new entry, unless it is `reserved`: other results are read against those."""
+
+    def __init__(self, kind: str, reserved: Iterable[str], also: str = "") -> None:
+        self.kind, self.reserved, self.also = kind, set(reserved), also
+        REGISTRIES[kind] = self
+
+    def add(self, entry: Entry) -> None:
+        name = entry.code.name
+        if not NAME.fullmatch(name) or (self.is_reserved(name) and not entry.code.is_ours):
+            raise PursuitError(f"a {self.kind} cannot be called {name!r}: it needs a plain name of its own", self.kind)
+        self[name] = entry
+
+    def is_reserved(self, name: str) -> bool:
+        return name in self.reserved
+
+    def __missing__(self, name: str) -> Entry:
+        raise unknown(self.kind, name, self, self.also)
+
+
+def users_entries() -> dict[str, list[Any]]:
+    """By kind: what another process needs in order to know the same names."""
+    return {kind: [each for each in found.values() if not each.code.is_ours] for kind, found in REGISTRIES.items()}

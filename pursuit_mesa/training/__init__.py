@@ -1,0 +1,1 @@
+"""From episodes to policies: orders, trainers, the planner, and the methods that they make."""

@@ -1,0 +1,65 @@
+"""Fitted Q iteration (Ernst, Geurts and Wehenkel, 2005) on a table.
+
+It sees only how often each transition occurred, so the order of the episodes cannot affect it.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from pursuit_mesa.data.episodes import EpisodeBatch
+from pursuit_mesa.data.moves import split
+from pursuit_mesa.data.qtable import QTable, Values, best_value
+from pursuit_mesa.training.steps import unpack_all
+from pursuit_mesa.support.cancel import checkpoint
+from pursuit_mesa.support.compiled import compiled
+
+TOLERANCE = 1e-10  # of a sweep's largest change, relative to the largest reward
+MAX_SWEEPS = 20_000  # reached only when γ is within about 0.001 of 1
+
+
+class FittedQ:
+    """Refits `q` to all the transitions it has been fed. A view and action never seen keeps its value."""
+
+    def __init__(self, q: QTable) -> None:
+        self.q = q
+        # [view and action, next view], where two last columns stand for success and failure
+        self.counts = sparse.csr_array((q.array.size, len(q.array) + 2), dtype=np.int64)
+
+    def feed(self, batch: EpisodeBatch) -> None:
+        q, rules = self.q.array, self.q.rules
+        for piece in split(batch.moves):
+            steps = unpack_all(piece, self.q.rows(rules), (0.0, 1.0, 0.0))  # the "reward" tells the ends apart
+            pairs = steps["row"] * q.shape[1] + steps["action"]
+            targets = np.where(steps["next_row"] < 0, len(q) + steps["reward"], steps["next_row"]).astype(int)
+            self.counts += sparse.csr_array((np.ones(len(steps), np.int64), (pairs, targets)), self.counts.shape)
+        self.counts.sort_indices()
+        rewards = np.array(rules.rewards[:2])
+        counts = self.counts.indptr.astype(np.int64), self.counts.indices.astype(np.int64), self.counts.data
+        for _ in range(MAX_SWEEPS):
+            checkpoint()
+            if _sweep(q, *counts, rewards, self.q.learning.gamma) <= TOLERANCE * np.abs(rewards).max():
+                return
+
+
+@compiled
+def _sweep(
+    q: Values,
+    bounds: NDArray[np.int64],
+    targets: NDArray[np.int64],
+    counts: NDArray[np.int64],
+    rewards: Values,
+    gamma: float,
+) -> float:
+    """Set each value to the mean of its targets r + γ·max Q(s′,·). Returns the largest change."""
+    worth = np.append(np.array([gamma * best_value(q, view) for view in range(len(q))]), rewards)
+    values, change = q.reshape(-1), 0.0
+    for pair in range(len(values)):
+        total, seen = 0.0, 0
+        for each in range(bounds[pair], bounds[pair + 1]):
+            total += counts[each] * worth[targets[each]]
+            seen += counts[each]
+        if seen:
+            change = max(change, abs(total / seen - values[pair]))
+            values[pair] = total / seen
+    return change

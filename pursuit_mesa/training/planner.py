@@ -1,0 +1,108 @@
+"""The planner: count a model of the game from logged boards, then improve one shared policy on it.
+
+Training is centralised: it sees whole boards. Play is not: each hunter acts on its own view alone.
+The rules are consulted only for what a hunter sees on a board, never for what a move does.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import softmax
+
+from pursuit_mesa.data.action_table import table_shape
+from pursuit_mesa.game.board import ACTIONS, HUNTERS, TIMEOUT
+from pursuit_mesa.data.episodes import EpisodeBatch
+from pursuit_mesa.data.moves import split, unroll
+from pursuit_mesa.data.policy import Policy
+from pursuit_mesa.game.lookup import view_table
+from pursuit_mesa.game.views import view_numbers
+from pursuit_mesa.support.cancel import checkpoint
+from pursuit_mesa.support.errors import PursuitError, require_type
+from pursuit_mesa.support.seeds import Seed, resolve_seed
+
+Array = NDArray[np.float64]
+
+DISCOUNT = 0.95  # per round, so that a sooner success is worth more
+ENDINGS = np.array([1.0, -5.0])  # the worth of success and failure; a move never logged is worth 0
+CAUTION = 0.02  # an extra count that leads nowhere, so that thin evidence is trusted a little less
+STRAY = 0.05  # weight of starts from anywhere, so that rare views get a sensible action too
+STEP_SIZE, STEPS, SWEEPS, ENTROPY = 20.0, 120, 3, 0.005
+FRESH_STARTS, RESTARTS = 10, 14
+
+
+class CountedModel(NamedTuple):
+    moves: list[sparse.csr_array]  # for each hunter, [state and action, the state at the next move, or an end]
+    starts: Array
+    views: NDArray[np.int32]
+    arrivals: list[sparse.csr_array]  # `moves` transposed, without the ends
+    gather: list[sparse.csr_array]  # for each hunter, [view, state]: sums the states that look alike
+
+
+def plan(batch: EpisodeBatch, rng: Seed = 0) -> Policy:
+    """A shared policy that succeeds soon and avoids failure, found from these episodes alone.
+
+    Policy gradient finds a local optimum, so it is run from random policies and then from shaken copies of
+    the best so far. `rng` seeds those. The best is chosen on the counted model too.
+    """
+    require_type("batch", batch, EpisodeBatch)
+    if not len(batch.positive):
+        raise PursuitError(f"the planner needs a successful episode; none of these {len(batch):,} is", "episodes")
+    model, random = count_model(batch), np.random.default_rng(resolve_seed(rng))
+    best, best_worth = np.zeros(table_shape(batch.rules, shared=True)), -np.inf
+    for attempt in range(FRESH_STARTS + RESTARTS):
+        memory = 0 if attempt < FRESH_STARTS else 3 * best
+        probabilities, worth = _improve(model, memory + 2 * random.normal(size=best.shape))
+        if worth > best_worth:
+            best, best_worth = probabilities, worth
+    return Policy(batch.rules, best, batch.seed)
+
+
+def count_model(batch: EpisodeBatch) -> CountedModel:
+    """How often each logged move led to each next board. Hunter 2's moves include the prey's reply."""
+    views = view_table(batch.rules)
+    states = views.shape[1]
+    counts = [sparse.csr_array((states * len(ACTIONS), states + 2)) for _ in HUNTERS]
+    starts = np.zeros(states)
+    for piece in split(batch.moves):
+        episodes, places, before, actions = unroll(piece)
+        is_last, hunters = places == episodes["length"] - 1, (places + episodes["first"]) % 2
+        after = np.where(is_last, states + episodes["outcome"].astype(int), np.roll(before, -1))
+        pairs = before.astype(int) * len(ACTIONS) + actions
+        for hunter in HUNTERS:
+            used = (hunters == hunter) & (after != states + TIMEOUT)
+            counts[hunter] += sparse.csr_array((np.ones(used.sum()), (pairs[used], after[used])), counts[0].shape)
+        starts += np.bincount(before[(places < 2) & (hunters == 0)], minlength=states)
+    moves = [(sparse.diags_array(1 / (each.sum(axis=1) + CAUTION)) @ each).tocsr() for each in counts]
+    arrivals = [each.T.tocsr()[:states] for each in moves]
+    shape = len(view_numbers(batch.rules.view)), states
+    gather = [sparse.csr_array((np.ones(states), (each, np.arange(states))), shape) for each in views]
+    return CountedModel(moves, starts / max(starts.sum(), 1), views, arrivals, gather)
+
+
+def _improve(model: CountedModel, logits: Array) -> tuple[Array, float]:
+    """Natural policy gradient: each view's logits gain its advantages, averaged over the states it may hide.
+
+    Values and visits follow the policy with a few sweeps a step. Returns the policy and its worth at the start.
+    """
+    states = len(model.starts)
+    arrivals, gather = model.arrivals, model.gather
+    starts, value1, visits1 = model.starts + STRAY / states, np.zeros(states), np.zeros(states)
+    for step in range(STEPS):
+        checkpoint()
+        policy = softmax(logits, axis=1)
+        acts1, acts2 = policy[model.views]
+        for _ in range(SWEEPS):
+            q2 = (model.moves[1] @ np.append(DISCOUNT * value1, ENDINGS)).reshape(states, -1)
+            value2 = np.einsum("sa,sa->s", q2, acts2)
+            q1 = (model.moves[0] @ np.append(value2, ENDINGS)).reshape(states, -1)
+            value1 = np.einsum("sa,sa->s", q1, acts1)
+            visits2 = arrivals[0] @ (visits1[:, None] * acts1).ravel()
+            visits1 = starts + DISCOUNT * (arrivals[1] @ (visits2[:, None] * acts2).ravel())
+        gain = gather[0] @ (visits1[:, None] * (q1 - value1[:, None]))
+        gain += gather[1] @ (visits2[:, None] * (q2 - value2[:, None]))
+        visits = gather[0] @ visits1 + gather[1] @ visits2
+        entropy = ENTROPY * max(0.0, 1 - step / (0.8 * STEPS))  # fades, so that choices harden late
+        logits = logits * (1 - STEP_SIZE * entropy) + STEP_SIZE * gain / np.maximum(visits, 1e-300)[:, None]
+    return policy, float((model.starts * value1).sum())
