@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pursuit_mesa.game.board import ACTIONS
 from pursuit_mesa.data.columns import Columns, view_columns
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.game.board import ACTIONS
 from pursuit_mesa.game.lookup import view_table
+from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.game.views import View, view_column_names, views_of
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.settings import not_allowed
@@ -59,7 +59,7 @@ class ActionTable:
         rows, actions = np.divmod(np.arange(self.array.size), len(ACTIONS))
         hunters, views = np.divmod(rows, self.views)
         columns = {} if self.shared else {"hunter": hunters + 1}
-        columns |= view_columns(views, self.rules.view)
+        columns |= view_columns(views, self.rules)
         columns |= {"action": pd.Categorical.from_codes(actions, ACTIONS), self.column: self.array.ravel()}
         return pd.DataFrame(columns)
 
@@ -69,7 +69,7 @@ class ActionTable:
         columns = Columns(frame, (*view_column_names(rules.hunters), "action", cls.column))
         columns.require_rules(rules)
         views = views_of(rules)
-        rows = columns.views(rules.view).astype(np.intp)
+        rows = columns.views(rules).astype(np.intp)
         if "hunter" in columns:
             rows += (columns.whole_numbers("hunter", 1, rules.hunters).astype(np.intp) - 1) * len(views)
         cells = rows * len(ACTIONS) + columns.words("action", ACTIONS)

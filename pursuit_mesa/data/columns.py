@@ -3,9 +3,7 @@
 Errors name the row by the frame's index, which for a file holds the row's number there.
 """
 
-import re
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,11 +11,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.views import VIEW_COLUMNS, view_numbers
+from pursuit_mesa.game.views import view_column_names, views_of
 from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.support.settings import THOUSANDS
 
 RULES_PREFIX = "rules_"
-THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}[.,]\d{3}\s*")  # a number with either three decimals or a thousands separator
 
 
 class Columns:
@@ -61,11 +59,13 @@ class Columns:
         self._refuse_cells(name, codes < (-1 if optional else 0), f"one of {', '.join(known)}")
         return codes.astype(np.int8)
 
-    def views(self, width: int, prefix: str = "") -> NDArray[np.int32]:
-        reach = width // 2
-        parts = [self.whole_numbers(prefix + name, -reach, reach, optional=True) + reach for name in VIEW_COLUMNS]
-        numbers = _view_lookup(width)[tuple(parts)]
-        self.refuse(numbers < 0, f"{prefix}prey_dx to {prefix}partner_dy are not a possible view")
+    def views(self, rules: Rules, prefix: str = "") -> NDArray[np.int32]:
+        views, reach, names = views_of(rules), rules.view // 2, view_column_names(rules.hunters, prefix)
+        parts = [self.whole_numbers(name, -reach, reach, optional=True) for name in names]
+        pairs = list(zip(parts[::2], parts[1::2], strict=True))
+        numbers = views.numbers[tuple(map(views.spot, pairs))]
+        wrong = [((dx > reach) != (dy > reach)) | ((dx == 0) & (dy == 0)) for dx, dy in pairs]
+        self.refuse(np.any([numbers < 0, *wrong], axis=0), f"{names[0]} to {names[-1]} are not a possible view")
         return numbers
 
     def constant(self, name: str) -> str | float | None:
@@ -81,7 +81,7 @@ class Columns:
 
     def stated_rules(self) -> Rules | None:
         """The rules that a saved table carries in its `rules_…` columns."""
-        stated = {name: self.constant(RULES_PREFIX + name) for name in Rules.model_fields}
+        stated = {name: self.constant(RULES_PREFIX + name) for name in list(Rules.model_fields)[:8]}
         missing = [RULES_PREFIX + name for name, value in stated.items() if value is None]
         if len(missing) == len(stated):
             return None
@@ -114,9 +114,13 @@ def refuse_rows(labels: Any, wrong: NDArray[np.bool_], why: str | Callable[[int]
         raise PursuitError(f"row {labels[row]}: {why if isinstance(why, str) else why(row)}")
 
 
-def view_columns(views: NDArray[np.integer], width: int, prefix: str = "") -> dict[str, Any]:
+def view_columns(views: NDArray[np.integer], rules: Rules, prefix: str = "") -> dict[str, Any]:
     """Numbered views as nullable integer columns; -1 gives an empty row."""
-    return {prefix + name: column.array.take(views, allow_fill=True) for name, column in _views(width).items()}
+    found = views_of(rules)
+    offsets = np.array([each or (0, 0) for each in found.spot_offsets], np.int8).T
+    spots = found.spots[:, views] * (views >= 0)
+    arrays = (pd.arrays.IntegerArray(axis[each], each == 0) for each in spots for axis in offsets)
+    return dict(zip(view_column_names(rules.hunters, prefix), arrays, strict=True))
 
 
 def _text(cell: object) -> str:
@@ -128,17 +132,3 @@ def _number(text: str) -> float:
         return float(text)
     except ValueError:
         return np.inf
-
-
-@cache
-def _views(width: int) -> pd.DataFrame:
-    return pd.DataFrame([view.columns for view in view_numbers(width)], columns=VIEW_COLUMNS, dtype="Int8")
-
-
-@cache
-def _view_lookup(width: int) -> NDArray[np.int32]:
-    """View numbers by the four columns, each shifted to start at 0 and with one more place for "unseen"."""
-    lookup = np.full((width + 1,) * 4, -1, np.int32)
-    places = (_views(width) + width // 2).fillna(width).to_numpy(int)
-    lookup[tuple(places.T)] = np.arange(len(places))
-    return lookup

@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-from pursuit_mesa.data.columns import THOUSANDS
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.limits import require_memory
+from pursuit_mesa.support.settings import THOUSANDS
 
 FORMATS = ("parquet", "csv")
 ROWS_AT_ONCE = 100_000

@@ -14,10 +14,10 @@ from typing import Any, BinaryIO
 import numpy as np
 import pandas as pd
 
-from pursuit_mesa.data.formats import FORMATS, read_table, write_table
 from pursuit_mesa.data import transitions_reader
 from pursuit_mesa.data.columns import RULES_PREFIX, Columns
 from pursuit_mesa.data.episodes import EpisodeBatch
+from pursuit_mesa.data.formats import FORMATS, read_table, write_table
 from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.game.rules import Rules
@@ -66,14 +66,20 @@ def format_of(path: Path) -> str:
 
 
 def stamped_frames(thing: Saved) -> Iterator[pd.DataFrame]:
-    learning = thing.learning.model_dump(exclude={"shared"}) if isinstance(thing, QTable) else {}
+    learning = (
+        thing.learning.model_dump(
+            include={"alpha", "gamma", "tau", "learner", "ratio", "passes", "decay", "hysteresis"}
+        )
+        if isinstance(thing, QTable)
+        else {}
+    )
     for frame in thing.frames() if isinstance(thing, EpisodeBatch) else [thing.to_frame()]:
         yield stamp(frame, thing.rules, thing.seed, learning)
 
 
 def stamp(frame: pd.DataFrame, rules: Rules, seed: int | None, more: Mapping[str, Any] | None = None) -> pd.DataFrame:
     """The format version comes last, so that a CSV cut anywhere in a row lacks it."""
-    stamps = {RULES_PREFIX + name: value for name, value in rules} | {**(more or {}), "seed": seed}
+    stamps = {RULES_PREFIX + name: value for name, value in list(rules)[:8]} | {**(more or {}), "seed": seed}
     stamps["format_version"] = FORMAT_VERSION
     codes = np.zeros(len(frame), np.int8)
     return frame.assign(

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pursuit_mesa.game.board import ACTIONS, HUNTER2, OUTCOMES, TIMEOUT
 from pursuit_mesa.data.columns import Columns, refuse_rows
 from pursuit_mesa.data.moves import EPISODE, Moves
+from pursuit_mesa.data.transitions import board_columns, dtypes, prey_steps
+from pursuit_mesa.game import turn
+from pursuit_mesa.game.board import ACTIONS, OUTCOMES, TIMEOUT
+from pursuit_mesa.game.lookup import tables, view_table
 from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.lookup import state_numbers, tables, view_table
-from pursuit_mesa.data.transitions import BOARD_COLUMNS, DTYPES, prey_steps
+from pursuit_mesa.game.states import states_of
 from pursuit_mesa.support.cancel import checkpoint
 from pursuit_mesa.support.limits import MAX_ROUNDS
 
@@ -24,7 +26,7 @@ ROW = np.dtype(
         ("episode", np.int32),
         ("turn", np.int32),  # 0 for hunter 1 in round 1, 1 for hunter 2, 2 for hunter 1 in round 2, ...
         ("next_view", np.int32),
-        ("state", np.uint16),
+        ("state", np.uint32),
         ("prey", np.int8, 2),
         ("action", np.uint8),
         ("outcome", np.int8),  # -1 if empty
@@ -48,39 +50,39 @@ def read(rules: Rules, frames: Iterable[pd.DataFrame], may_end_midway: bool = Tr
         checkpoint()
         episodes.append(_Episodes(rules, rows[begin:end], may_end_midway and end == len(rows)).records())
         episodes[-1]["begin"] += begin
-    return Moves(np.concatenate(episodes), rows["state"].copy(), rows["action"].copy())
+    return Moves(np.concatenate(episodes), rows["state"].astype(states_of(rules).dtype), rows["action"].copy())
 
 
 def _read_rows(rules: Rules, frame: pd.DataFrame) -> Rows:
     """The checks that need one row at a time."""
     checkpoint()
-    if (set(frame.index.names) & set(DTYPES)) - set(frame.columns):
+    if (set(frame.index.names) & set(dtypes(rules.hunters))) - set(frame.columns):
         frame = frame.reset_index()
     elif not pd.api.types.is_integer_dtype(frame.index):
         frame = frame.reset_index(drop=True)
-    columns = Columns(frame, [name for name in DTYPES if name != "partial"])
+    columns = Columns(frame, [name for name in dtypes(rules.hunters) if name != "partial"])
     columns.require_rules(rules)
     rows = np.zeros(len(columns.frame), ROW)
     rows["label"] = columns.frame.index
     rows["episode"] = columns.whole_numbers("episode", 0, 2**31 - 2)
-    hunters = columns.whole_numbers("hunter", 1, 2) - 1
+    hunters = columns.whole_numbers("hunter", 1, rules.hunters) - 1
     rounds = columns.whole_numbers("round", 1, MAX_ROUNDS)
     columns.refuse(rounds > rules.max_rounds, f"the round is past max_rounds = {rules.max_rounds}")
-    rows["turn"] = 2 * (rounds - 1) + hunters
+    rows["turn"] = turn.place_of(turn.clock_at(rounds, hunters, rules.hunters), rules.hunters)
     rows["action"] = columns.words("action", ACTIONS)
     rows["outcome"] = columns.words("outcome", OUTCOMES, optional=True)
-    rows["next_view"] = columns.views(rules.view, "next_")
+    rows["next_view"] = columns.views(rules, "next_")
     if "partial" in columns:
         rows["partial"] = columns.words("partial", ("false", "true", "0", "1")) % 2
 
-    x1, y1, x2, y2, x, y = (columns.whole_numbers(name, 0, rules.size - 1) for name in BOARD_COLUMNS)
-    states = state_numbers(rules.size)[x1 - x, y1 - y, x2 - x, y2 - y]  # negative indices wrap, like the torus
+    board = [columns.whole_numbers(name, 0, rules.size - 1) for name in board_columns(rules.hunters)]
+    states = states_of(rules).number(list(zip(board[::2], board[1::2], strict=True)))
     columns.refuse(states < 0, "two agents share a cell")
-    rows["state"], rows["prey"] = states, np.stack([x, y], axis=1)
+    rows["state"], rows["prey"] = states, np.stack(board[-2:], axis=1)
     seen = view_table(rules)[hunters, states]
-    columns.refuse(columns.views(rules.view) != seen, f"the view is not what view = {rules.view} shows here")
+    columns.refuse(columns.views(rules) != seen, f"the view is not what view = {rules.view} shows here")
 
-    paid, due = columns.numbers("reward"), np.array([*rules.rewards, 0.0])[rows["outcome"]]
+    paid, due = columns.numbers("reward"), np.array(rules.rewards)[rows["outcome"]]
     columns.refuse(
         ~np.isclose(paid, due, rtol=1e-6, atol=0),
         lambda row: f"the reward is {paid[row]:g}, but the rules pay {due[row]:g}",
@@ -101,8 +103,8 @@ class _Episodes:
 
     def __init__(self, rules: Rules, rows: Rows, may_end_midway: bool) -> None:
         self.rules, self.rows, self.game = rules, rows, tables(rules)
-        self.hunters = rows["turn"] % 2
-        self.results = self.game.after_hunter[self.hunters, rows["state"], rows["action"]]
+        self.hunters = turn.mover(turn.clock_of(rows["turn"], rules.hunters), rules.hunters)
+        self.results = self.game.after[self.hunters, rows["state"], rows["action"]]
         self.is_first = np.diff(rows["episode"], prepend=-1) != 0
         self.firsts = np.flatnonzero(self.is_first)
         self.lasts = np.append(self.firsts[1:], len(rows)) - 1
@@ -116,7 +118,10 @@ class _Episodes:
         first, last = self.rows[self.firsts], self.rows[self.lasts]
         records = np.zeros(len(first), EPISODE)
         records["number"], records["begin"], records["length"] = first["episode"], self.firsts, self.lengths
-        records["rounds"], records["outcome"] = last["turn"] // 2 + 1, self.outcomes
+        records["rounds"], records["outcome"] = (
+            turn.round_of(turn.clock_of(last["turn"], self.rules.hunters), self.rules.hunters),
+            self.outcomes,
+        )
         records["first"], (records["prey_x"], records["prey_y"]) = first["turn"], first["prey"].T
         records["final"][self.outcomes == TIMEOUT] = self._final_states()
         return records[self.outcomes >= 0]
@@ -128,14 +133,15 @@ class _Episodes:
     def _reachable(self, among: Any) -> NDArray[np.uint16]:
         """[row, slot]: what can follow these moves, the prey's reply included."""
         results = self.results[among]
-        prey_replies = (self.hunters[among] == HUNTER2) & (results < self.game.states)
-        return np.where(prey_replies[:, None], self.game.after_prey.take(results, 0, mode="clip"), results[:, None])
+        chances = self.game.prey_chances[self.game.prey_rows[results]]
+        replies = self.game.after[-1][results[:, None], np.where(chances > 0, np.arange(5), chances.argmax(1)[:, None])]
+        return np.where(self.hunters[among, None] == self.rules.hunters - 1, replies, results[:, None])
 
     def _check_turns(self) -> None:
         turns, later = self.rows["turn"], ~self.is_first
         gaps = np.diff(turns, prepend=0)
         self._refuse(later & (gaps == 0), "this move appears twice")
-        too_late = turns > np.where(self.rows["partial"], 2, 0)
+        too_late = turns > np.where(self.rows["partial"], self.rules.hunters, 0)
         self._refuse(np.where(later, gaps > 1, too_late), "a move is missing before this one")
 
     def _check_boards(self) -> None:
@@ -152,15 +158,15 @@ class _Episodes:
         cut_short = (outcomes < 0) & ~may_be_open
         self._refuse(cut_short, "the moves after this one are missing; is the table truncated?", lasts)
 
-        is_last = np.repeat(lasts, self.lengths) - np.arange(len(rows)) < 2
+        is_last = np.repeat(lasts, self.lengths) - np.arange(len(rows)) < self.rules.hunters
         due = np.where(is_last, np.repeat(outcomes, self.lengths), -1)
         ends = (self._reachable(lasts) == self.game.states + outcomes.astype(int)[:, None]).any(axis=1)
-        times_out = rows["turn"][lasts] == 2 * self.rules.max_rounds - 1
+        times_out = rows["turn"][lasts] == self.rules.hunters * self.rules.max_rounds - 1
         possible = np.where(outcomes == TIMEOUT, times_out, ends | (outcomes < 0))
         self._refuse(~possible, "this move cannot give that outcome under these rules; is a move missing?", lasts)
         self._refuse(rows["outcome"] != due, "each hunter's last row, and no other, should hold the outcome")
 
-        seen_next = view_table(self.rules)[self.hunters, np.roll(rows["state"], -2)]
+        seen_next = view_table(self.rules)[self.hunters, np.roll(rows["state"], -self.rules.hunters)]
         self._refuse(~is_last & (rows["next_view"] != seen_next), "the next view is not the hunter's next view")
 
     def _final_states(self) -> NDArray[np.uint16]:
@@ -168,7 +174,10 @@ class _Episodes:
         timed_out = self.outcomes == TIMEOUT
         lasts, views, seen = self.lasts[timed_out], view_table(self.rules), self.rows["next_view"][:, None]
         options = self._reachable(lasts)
-        fits = (options < self.game.states) & (views[1].take(options, mode="clip") == seen[lasts])
-        fits &= (views[0].take(options, mode="clip") == seen[lasts - 1]) | self.is_first[lasts, None]
+        fits = options < self.game.states
+        for back, shown in enumerate(views[::-1]):
+            fits &= (shown.take(options, mode="clip") == seen.take(lasts - back, 0, mode="clip")) | (
+                self.lengths[timed_out, None] <= back
+            )
         self._refuse(~fits.any(axis=1), "no last move of the prey gives these next views", lasts)
         return options[np.arange(len(lasts)), fits.argmax(axis=1)]
