@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pursuit_mesa.data.policy import Chooser, Policy
 from pursuit_mesa.figures.board import board_text
 from pursuit_mesa.figures.board_axes import BoardCamera
 from pursuit_mesa.game.board import ACTIONS, PREY, Outcome
-from pursuit_mesa.data.policy import Chooser, Policy
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.game.views import View
 from pursuit_mesa.simulation.model import PursuitModel

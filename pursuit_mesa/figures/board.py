@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from pursuit_mesa.figures import palette
 from pursuit_mesa.figures.svg import svg
-from pursuit_mesa.game.board import AGENT_NAMES, DIRECTIONS, HUNTER1, PREY, Board, Cell, Outcome, offset
+from pursuit_mesa.game.board import DIRECTIONS, Board, Cell, Outcome, agent_names, offset
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.game.views import cells_in_sight
 
@@ -22,7 +22,7 @@ def board_svg(
     board: Board,
     outcome: Outcome | None = None,
     *,
-    viewer: int | None = HUNTER1,
+    viewer: int | None = 0,
     past: Sequence[Board] = (),
     arrows: Iterable[float] = (),
     patches: Mapping[Cell, Patch] | None = None,
@@ -39,9 +39,9 @@ def board_svg(
     parts = [_cell((x, y), size, (x, y) in seen) for x in range(size) for y in range(size)]
     parts.append(f'<svg width="{side}" height="{side}" pointer-events="none">')  # clips what wraps
     parts += [_patch(cell, size, *patch) for cell, patch in (patches or {}).items()]
-    recent = [*past[-3 * TRAIL :], board]
-    parts += [_trail([each.cells[agent] for each in recent], size, agent) for agent in range(3)]
-    parts += [_agent(agent, board, size, outcome is None, picked) for agent in range(3)]
+    agents = range(len(board.cells))
+    parts += [_trail(agent, [*past[-len(agents) * TRAIL :], board], size) for agent in agents]
+    parts += [_agent(agent, board, size, outcome is None, picked) for agent in agents]
     parts += [_arrow(board.cells[board.turn], size, *each) for each in zip(DIRECTIONS, arrows, strict=False)]
     if outcome is not None:
         colour = palette.OUTCOME[outcome]
@@ -50,12 +50,12 @@ def board_svg(
     for each in range(size):
         parts.append(_text(*_centre((each, -0.7), size), each, 14, palette.MUTED))
         parts.append(_text(*_centre((-0.7, each), size), each, 14, palette.MUTED))
-    label = ", ".join(f"{name} at {cell}" for name, cell in zip(AGENT_NAMES, board.cells, strict=True))
+    label = ", ".join(f"{name} at {cell}" for name, cell in zip(agent_names(rules.hunters), board.cells, strict=True))
     return svg(parts, -MARGIN, -1, side + MARGIN + 1, label, width)
 
 
 def board_text(rules: Rules, board: Board) -> str:
-    marks = dict(zip(board.cells, "12P", strict=True))
+    marks = {cell: str(hunter + 1) for hunter, cell in enumerate(board.hunters)} | {board.prey: "P"}
     rows = (" ".join(marks.get((x, y), ".") for x in range(rules.size)) for y in reversed(range(rules.size)))
     return "\n".join(rows)
 
@@ -87,22 +87,22 @@ def _patch(cell: Cell, size: int, shares: Chances, label: str) -> str:
     return f'<g class="patch">{"".join(parts)}{_text(x, y, label, 17, "#fff", 700)}</g>'
 
 
-def _trail(cells: list[Cell], size: int, agent: int) -> str:
+def _trail(agent: int, boards: list[Board], size: int) -> str:
     """Each step is drawn from both its ends, so that one across the edge leaves and comes back in."""
-    lines = []
-    for age, (origin, target) in enumerate(pairwise(reversed(cells))):
+    lines, agents = [], len(boards[0].cells)
+    for age, (origin, target) in enumerate(pairwise(each.cells[agent] for each in reversed(boards))):
         if origin != target:
             dx, dy = offset(origin, target, size)
             halves = [(*_centre(cell, size), sign * UNIT / 2) for cell, sign in ((origin, 1), (target, -1))]
             path = "".join(f"M{x} {y}l{dx * half} {-dy * half}" for x, y, half in halves)
-            lines.append(f'<path d="{path}" stroke-opacity="{0.5 * (1 - age / (3 * TRAIL + 2)):.2f}"/>')
-    colour = palette.PREY if agent == PREY else palette.HUNTER
+            lines.append(f'<path d="{path}" stroke-opacity="{0.5 * (1 - age / (agents * TRAIL + 2)):.2f}"/>')
+    colour = palette.PREY if agent == agents - 1 else palette.HUNTER
     return f'<g class="trail" stroke="{colour}" stroke-width="7">{"".join(lines)}</g>'
 
 
 def _agent(agent: int, board: Board, size: int, playing: bool, picked: int | None) -> str:
     x, y = _centre(board.cells[agent], size)
-    if agent == PREY:
+    if agent == len(board.hunters):
         shape = f'<path d="M{x} {y - 22}l22 22l-22 22l-22 -22z" fill="{palette.PREY}"/>'
     else:
         shape = f'<circle cx="{x}" cy="{y}" r="19" fill="{palette.HUNTER}"/>' + _text(x, y, agent + 1, 24, "#fff", 700)

@@ -12,7 +12,8 @@ from PIL import Image
 from pursuit_mesa.figures import palette
 from pursuit_mesa.figures.film import Camera, gif
 from pursuit_mesa.figures.render import Picture
-from pursuit_mesa.game.board import HUNTER1, HUNTERS, Board, Outcome
+from pursuit_mesa.game import turn
+from pursuit_mesa.game.board import Board, Outcome
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.game.views import cells_in_sight
 from pursuit_mesa.support.limits import MAX_GIF_FRAMES
@@ -34,7 +35,7 @@ class BoardPlot:
             edgecolor=palette.LINE,
             lw=0.8,
         )
-        self.hunters = [Circle((0, 0), 0.33, color=palette.HUNTER) for _ in HUNTERS]
+        self.hunters = [Circle((0, 0), 0.33, color=palette.HUNTER) for _ in range(rules.hunters)]
         self.prey = RegularPolygon((0, 0), 4, radius=0.38, color=palette.PREY)
         for shape in (*self.hunters, self.prey):
             axes.add_patch(shape)
@@ -49,7 +50,7 @@ class BoardPlot:
                 va="center",
                 size=90 / rules.size,
             )
-            for each in HUNTERS
+            for each in range(rules.hunters)
         ]
         self.title = axes.set_title(" ", size=11)
         self.moving = [self.cells, *self.hunters, self.prey, *self.numbers, self.title]
@@ -58,10 +59,10 @@ class BoardPlot:
 
     def show(self, board: Board, title: str) -> None:
         seen = np.zeros((self.rules.size,) * 2)
-        for x, y in cells_in_sight(self.rules, board, HUNTER1):
+        for x, y in cells_in_sight(self.rules, board, 0):
             seen[y, x] = 1
         self.cells.set_array(seen)
-        for circle, number, cell in zip(self.hunters, self.numbers, board.cells, strict=False):
+        for circle, number, cell in zip(self.hunters, self.numbers, board.hunters, strict=True):
             circle.set_center(cell)
             number.set_position(cell)
         self.prey.xy = board.prey
@@ -84,7 +85,8 @@ class BoardCamera:
 
 def episode_gif(rules: Rules, boards: Sequence[Board], outcome: Outcome | None) -> bytes:
     """A frame for each of an episode's boards. A long one is cut at the limit, and its last frame says so."""
-    camera, rounds = BoardCamera(rules), [1 + (boards[0].turn + moves) // 3 for moves in range(len(boards))]
+    camera = BoardCamera(rules)
+    rounds = [turn.round_of(boards[0].turn + moves, rules.hunters) for moves in range(len(boards))]
     titles = [f"round {each}" for each in rounds[:MAX_GIF_FRAMES]]
     ending = f"round {rounds[-1]}" if outcome is None else f"{outcome} in round {rounds[-2]:,}"
     titles[-1] = ending if len(boards) <= MAX_GIF_FRAMES else f"cut at round {rounds[len(titles) - 1]} ({ending})"

@@ -1,7 +1,7 @@
 """What a move does and when it ends the episode.
 
-`destination` and `ending` state those rules for one board or, given arrays, for all boards at once. The Mesa model calls
-them through the functions on a `Board` below, and `lookup.py` fills its tables from them.
+`destination` and `ending` state those rules for one board or, given arrays, for all boards at once. The Mesa model
+calls them board by board, and `lookup.py` fills its tables from them.
 """
 
 from collections.abc import Sequence

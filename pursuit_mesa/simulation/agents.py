@@ -1,84 +1,94 @@
 """The hunters and the prey."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import mesa
 import numpy as np
 from numpy.typing import NDArray
 
-from pursuit_mesa.game.board import ACTIONS, AGENT_NAMES, PREY, Board, Outcome
-from pursuit_mesa.game.chance import draw, episode_stream, pick, pick_uniformly
-from pursuit_mesa.data.policy import Policy
-from pursuit_mesa.data.qtable import TERMINAL, QTable
-from pursuit_mesa.game.rules import move, prey_options
+from pursuit_mesa.game.board import ACTIONS, TIMEOUT, Action, Board, Outcome, action_number, agent_names
+from pursuit_mesa.game.chance import draw, episode_stream, pick
+from pursuit_mesa.game.mechanics import move, prey_chances
 from pursuit_mesa.game.views import View, see
-from pursuit_mesa.support.settings import not_allowed
+from pursuit_mesa.learning.q_learning import TERMINAL
+from pursuit_mesa.support.errors import PursuitError
 
 if TYPE_CHECKING:
     from pursuit_mesa.simulation.model import PursuitModel
 
 
 class Player(mesa.Agent):
-    """An agent that takes one action a round. `index` is its place in the order of play."""
+    """An agent that takes one action a round. `index` is its place in the order of play.
+
+    A subclass may override `probabilities`, `choose`, or `step` if that calls `act` once.
+    """
 
     model: "PursuitModel"
 
     def __init__(self, model: "PursuitModel", index: int) -> None:
         super().__init__(model)
-        self.index, self.name = index, AGENT_NAMES[index]
-        self.action: str | None = None  # its latest in this episode
+        self.index, self.name = index, agent_names(model.rules.hunters)[index]
+        self.action: str | None = None  # its latest, unless the episode ended in a round that it had no move in
         self.reward = 0.0
 
-    def act(self, action: int) -> None:
-        self.action = ACTIONS[action]
-        after = move(self.model.rules, self.model.board, action)
-        self.model.grid.move_agent(self, after.cells[self.index])
+    def step(self) -> None:
+        self.act(self.choose())
 
-    def choose(self) -> int:
+    @property
+    def probabilities(self) -> NDArray[np.float64]:
+        """Of the five actions, as the board stands."""
         raise NotImplementedError
 
-    def _draw(self) -> int:
-        return draw(episode_stream(self.model.seed, self.model.episode), self.model.round, self.index)
+    def choose(self) -> Action:
+        """By the draw that the seed gives this move, which is the engine's too."""
+        model = self.model
+        bits = draw(episode_stream(model.seed, model.episode), model.scheduler.clock, model.scheduler.hunters)
+        return ACTIONS[pick(bits, np.asarray(self.probabilities).tolist())]
+
+    def act(self, action: Action) -> None:
+        """Make the move, and pass the turn on."""
+        model, before = self.model, self.model.board
+        if model.outcome is not None or before.turn != self.index:
+            raise PursuitError(f"it is not the turn of {self.name} ({model.status})")
+        number = action_number(action)
+        after = move(model.rules, before, number)
+        if after[self.index] != self.pos:
+            model.grid.move_agent(self, after[self.index])
+        self.remember(before, ACTIONS[number])
+        model.after_move(before, ACTIONS[number], after)
+
+    def remember(self, before: Board, action: str) -> None:
+        self.action = action
 
 
 class Prey(Player):
-    """Flees from an adjacent hunter, and otherwise wanders."""
+    """Moves as `Rules.flee` says."""
 
-    def __init__(self, model: "PursuitModel") -> None:
-        super().__init__(model, PREY)
+    @property
+    def probabilities(self) -> NDArray[np.float64]:
+        return np.array(prey_chances(self.model.rules, self.model.board))
 
     @property
     def options(self) -> list[int]:
-        return prey_options(self.model.rules, self.model.board)
-
-    def choose(self) -> int:
-        options = self.options
-        return options[pick_uniformly(self._draw(), len(options))]
-
-    def act(self, action: int) -> None:
-        if action not in (options := self.options):
-            allowed = " or ".join(ACTIONS[each] for each in options)
-            raise not_allowed("action", ACTIONS[action], f"the prey has to flee {allowed}")
-        super().act(action)
+        """The actions that it may take."""
+        return np.flatnonzero(self.probabilities).tolist()
 
 
-class OpenTransition(NamedTuple):
-    """A hunter's move whose reward and next view are not yet known."""
+class Transition(NamedTuple):
+    """The first half of one: the reward and the next view come with the hunter's next turn, or with the end."""
 
-    round: int
+    clock: int
     board: Board
     view: View
-    action: int
+    action: str
 
 
 class Hunter(Player):
-    """Acts on its view alone, by Boltzmann selection on a Q-table or by a fixed policy."""
+    """Acts on its view alone, by the model's Q-table or policy."""
 
-    def __init__(self, model: "PursuitModel", index: int, behaviour: QTable | Policy) -> None:
+    def __init__(self, model: "PursuitModel", index: int) -> None:
         super().__init__(model, index)
-        self.behaviour = behaviour
-        self.q = behaviour if isinstance(behaviour, QTable) else None
-        self.open: OpenTransition | None = None
+        self.open: Transition | None = None
 
     @property
     def view(self) -> View:
@@ -86,35 +96,25 @@ class Hunter(Player):
 
     @property
     def probabilities(self) -> NDArray[np.float64]:
-        """Of the five actions, as the board stands."""
-        row = self.behaviour.row(self.view, self.index)
-        return self.q.probabilities(row) if self.q else self.behaviour.array[row]
+        model = self.model
+        if model.q is None:
+            return model.policy.at(self.view, self.index)
+        return model.q.probabilities(self.view, self.index, model.episode if model.learn else None)
 
-    def choose(self) -> int:
-        return pick(self._draw(), self.probabilities)
+    def remember(self, before: Board, action: str) -> None:
+        rules = self.model.rules
+        self.action, self.reward = action, rules.rewards[TIMEOUT]
+        self.open = Transition(self.model.scheduler.clock, before, see(rules, before, self.index), action)
 
-    def act(self, action: int) -> None:
-        self.open = OpenTransition(self.model.round, self.model.board, self.view, action)
-        super().act(action)
-
-    def complete(self, outcome: Outcome | None) -> None:
+    def complete(self, board: Board, outcome: Outcome | None) -> None:
         """Its turn has come again, or the episode is over: log its last move, and learn from it."""
-        if self.open is None:
+        model, q, last, self.open = self.model, self.model.q, self.open, None
+        if outcome is not None:
+            self.reward = model.rules.rewards[outcome.code]
+        if last is None:
             return
-        (round_, board, view, action), self.open = self.open, None
-        self.reward = 0.0 if outcome is None else self.model.rules.rewards[outcome.code]
-        next_view = self.view if outcome in (None, Outcome.TIMEOUT) else None
-        if self.model.learn and self.q:
-            next_row = TERMINAL if next_view is None else self.q.row(next_view, self.index)
-            self.q.update(self.q.row(view, self.index), action, self.reward, next_row)
-        row: list[Any] = [
-            self.model.episode,
-            round_,
-            self.index + 1,
-            *board.hunter1,
-            *board.hunter2,
-            *board.prey,
-        ]
-        row += [*view.columns, ACTIONS[action], self.reward, *(next_view or View(None, None)).columns]
-        row += [outcome and outcome.value, self.model.first_board.turn > 0]
-        self.model.datacollector.add_transition(row)
+        next_view = see(model.rules, board, self.index) if outcome in (None, Outcome.TIMEOUT) else None
+        model.log.add_transition(model, last, self.reward, next_view)
+        if model.learn and q and self.index < q.learners:
+            next_row = TERMINAL if next_view is None else q.row(next_view, self.index)
+            q.update(q.row(last.view, self.index), last.action, self.reward, next_row)

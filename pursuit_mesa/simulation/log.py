@@ -1,82 +1,97 @@
 """The model's DataCollector."""
 
 from bisect import bisect_left, bisect_right
-from typing import Any
+from itertools import chain
+from typing import TYPE_CHECKING
 
 import mesa
 import pandas as pd
 
-from pursuit_mesa.game.board import Outcome
-from pursuit_mesa.data.transitions import DTYPES
+from pursuit_mesa.data.transitions import dtypes
+from pursuit_mesa.game import turn
+from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.game.views import View
+from pursuit_mesa.simulation import reporters
+from pursuit_mesa.simulation.agents import Transition
+from pursuit_mesa.simulation.reporters import Reporters
+from pursuit_mesa.support.limits import whole_number
+from pursuit_mesa.support.mesa_models import clocks_at, is_at
 
-MODEL_REPORTERS = {
-    "Step": lambda model: model.rounds_played,
-    "episode": lambda model: model.episode,
-    "round": lambda model: model.round if model.history else 0,
-    "outcome": lambda model: model.outcome and model.outcome.value,
-    "successes": lambda model: model.tally[Outcome.SUCCESS],
-    "failures": lambda model: model.tally[Outcome.FAILURE],
-    "timeouts": lambda model: model.tally[Outcome.TIMEOUT],
-}
-AGENT_REPORTERS = {
-    "episode": lambda agent: agent.model.episode,
-    "agent": lambda agent: agent.name,
-    "x": lambda agent: agent.pos[0],
-    "y": lambda agent: agent.pos[1],
-    "action": lambda agent: agent.action,
-    "reward": lambda agent: agent.reward,
-}
+if TYPE_CHECKING:
+    from pursuit_mesa.simulation.model import PursuitModel
 
 
 class Log(mesa.DataCollector):
     """Model and agent variables at the start and after each round, and a table of `transitions`.
 
-    Mesa files records under its count of `step()` calls, which a round made of single moves does not raise and
-    a rewind cannot lower. Here they are filed under the rounds played, where Mesa's own tools look for them.
+    Of earlier episodes it keeps the latest, whole, that have at most `limit` transitions.
     """
 
-    def __init__(self) -> None:
-        super().__init__(MODEL_REPORTERS, AGENT_REPORTERS, tables={"transitions": list(DTYPES)})
-        self._collection_steps = self.model_vars["Step"]
+    def __init__(
+        self, rules: Rules, of_model: Reporters | None, of_agents: Reporters | None, limit: int | None
+    ) -> None:
+        self.dtypes, self.hunters = dtypes(rules.hunters), rules.hunters
+        tables = {"transitions": list(self.dtypes)}
+        super().__init__(reporters.of_model(of_model), reporters.of_agents(of_agents), tables=tables)
+        self.limit = None if limit is None else whole_number("log_limit", limit, 0, 10**12)
+        self.opened_at = 0  # the rounds played before this episode
 
-    def collect(self, model: Any) -> None:
-        step, reporters = model.rounds_played, self.agent_reporters.values()
-        for name, report in self.model_reporters.items():
-            self.model_vars[name].append(report(model))
-        records = [(step, agent.unique_id, *(report(agent) for report in reporters)) for agent in model.agents]
-        self._agent_records[step] = records
+    def collect(self, model: "PursuitModel") -> None:
+        """Files under the rounds played. Mesa counts calls of `step`, which single moves and rewinding bypass."""
+        if is_at(model, model.rounds_played):
+            super().collect(model)
+        else:
+            with clocks_at(model, model.rounds_played):
+                super().collect(model)
 
-    def add_transition(self, row: list[Any]) -> None:
-        self.add_table_row("transitions", dict(zip(DTYPES, row, strict=True)))
+    def add_transition(self, model: "PursuitModel", made: Transition, reward: float, next_view: View | None) -> None:
+        clock, board, view, action = made
+        row = (
+            *(model.episode, turn.round_of(clock, self.hunters), board.turn + 1),
+            *chain(*board.cells),
+            *view.columns,
+            *(action, reward),
+            *(next_view.columns if next_view else [None] * len(view.columns)),
+            *(model.outcome and model.outcome.value, model.first_board.turn > 0),
+        )
+        for column, value in zip(self.tables["transitions"].values(), row, strict=True):
+            column.append(value)
 
     def get_model_vars_dataframe(self) -> pd.DataFrame:
-        return pd.DataFrame(self.model_vars).set_index("Step")
+        return super().get_model_vars_dataframe().set_index("Step")
+
+    def get_agent_vars_dataframe(self) -> pd.DataFrame:
+        frame = super().get_agent_vars_dataframe()
+        return frame.set_axis(frame.index.set_levels(frame.index.levels[0].astype("int64"), level=0))  # not `time`
 
     def get_table_dataframe(self, table_name: str) -> pd.DataFrame:
         frame = super().get_table_dataframe(table_name)
-        return frame.astype(DTYPES) if table_name == "transitions" else frame
+        return frame.astype(self.dtypes) if table_name == "transitions" else frame
 
-    def mark_partial(self, episode: int) -> None:
-        """Record that the latest episode was cut off."""
-        table = self.tables["transitions"]
-        begin = bisect_left(table["episode"], episode)
-        table["partial"][begin:] = [True] * (len(table["partial"]) - begin)
+    def open_episode(self, model: "PursuitModel") -> None:
+        """Forgets an earlier try at this episode. Step 0 is the board that the first round begins on."""
+        self.opened_at = model.rounds_played
+        transitions = bisect_left(self.tables["transitions"]["episode"], model.episode)
+        steps = bisect_right(self.model_vars["Step"], self.opened_at) if self.opened_at else 0
+        self._forget(slice(transitions, None), slice(steps, None))
+        if not self.opened_at:
+            self.collect(model)
 
-    def forget_from(self, episode: int, step: int) -> None:
-        """Forget the transitions from this episode on, and the variables from this step on."""
-        transitions = bisect_left(self.tables["transitions"]["episode"], episode)
-        self._forget(slice(transitions, None), slice(bisect_left(self.model_vars["Step"], step), None))
-
-    def keep_latest(self, transitions: int) -> None:
-        """Forget the oldest episodes, whole, until at most this many transitions are left."""
-        episodes = self.tables["transitions"]["episode"]
-        if len(episodes) > transitions:
-            last = episodes[-transitions - 1]
+    def close_episode(self, model: "PursuitModel") -> None:
+        """Marks an episode that was cut off, and keeps to the limit."""
+        episodes, partial = (self.tables["transitions"][name] for name in ("episode", "partial"))
+        if model.outcome is None:
+            begin = bisect_left(episodes, model.episode)
+            partial[begin:] = [True] * (len(partial) - begin)
+        if self.limit is not None and len(episodes) > self.limit:
+            last = episodes[-self.limit - 1]
             self._forget(slice(bisect_right(episodes, last)), slice(bisect_right(self.model_vars["episode"], last)))
 
     def _forget(self, transitions: slice, steps: slice) -> None:
+        """Mesa has no public way to drop records."""
         for step in self.model_vars["Step"][steps]:
             del self._agent_records[step]
-        for table, rows in ((self.tables["transitions"], transitions), (self.model_vars, steps)):
-            for column in table.values():
-                del column[rows]
+        for column in (*self.model_vars.values(), getattr(self, "_collection_steps", [])):
+            del column[steps]
+        for column in self.tables["transitions"].values():
+            del column[transitions]

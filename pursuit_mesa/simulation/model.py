@@ -1,39 +1,36 @@
 """The pursuit game as a Mesa model."""
 
 from collections import Counter
-from types import NoneType
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
-import mesa
 from mesa.space import MultiGrid
 
-from pursuit_mesa.figures.board import board_svg
-from pursuit_mesa.game.board import ACTIONS, HUNTER1, HUNTERS, PREY, Board, Outcome, action_number
 from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.game.rules import Rules, Start, judge, start_board
+from pursuit_mesa.game import turn
+from pursuit_mesa.game.board import Action, Board, Outcome, action_number
+from pursuit_mesa.game.mechanics import judge
+from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.game.starts import Start, episode_start, is_drawn, start_board
+from pursuit_mesa.simulation import arguments, display, history
 from pursuit_mesa.simulation.agents import Hunter, Prey
-from pursuit_mesa.simulation.log import Log
+from pursuit_mesa.simulation.history import Move
+from pursuit_mesa.simulation.log import Log, Reporters
 from pursuit_mesa.simulation.scheduler import FixedOrder
-from pursuit_mesa.support.errors import PursuitError, require_type
 from pursuit_mesa.support.limits import MAX_EPISODES, whole_number
+from pursuit_mesa.support.mesa_models import Model
 from pursuit_mesa.support.seeds import Seed, resolve_seed
 
 
-class Move(NamedTuple):
-    board: Board  # before the move
-    action: str
-
-
-class PursuitModel(mesa.Model):
-    """Two hunters and a prey on a torus, episode after episode.
+class PursuitModel(Model):
+    """Hunters and a prey on a torus, episode after episode. Further keywords change the rules: `size=9`.
 
     The hunters act on `policy`, a `QTable` or a `Policy`; at random if there is none. With `learn=True` they
     update that table (or a fresh one) by Q-learning. Episodes begin at `start`: "fig6" or a `Board`.
     Mesa's `run_model()` stops after `episodes`. `log_limit` caps the transitions kept of earlier episodes.
     """
 
-    round: int  # from 1
     outcome: Outcome | None  # None while the episode is under way
     history: list[Move]  # of this episode
 
@@ -46,69 +43,60 @@ class PursuitModel(mesa.Model):
         start: Start = None,
         learn: bool = False,
         episodes: int | None = None,
+        hunter_class: type[Hunter] | Sequence[type[Hunter]] = Hunter,
+        prey_class: type[Prey] = Prey,
+        model_reporters: Reporters | None = None,
+        agent_reporters: Reporters | None = None,
         log_limit: int | None = None,
+        **kwargs: Any,  # the name that SolaraViz looks for
     ) -> None:
         seed = resolve_seed(rng)
         super().__init__(rng=seed)
-        self.seed, self.learn = seed, learn
+        rules, policy = arguments.rules_and_policy(rules, policy, kwargs)
+        self.rules, self.policy, self.seed, self.learn = rules, policy, seed, learn
+        self.q = policy if isinstance(policy, QTable) else None
+        if learn:
+            arguments.require_learnable(self.q)
+        self.start = None if is_drawn(rules, start) else start_board(rules, start)
         self.episodes = None if episodes is None else whole_number("episodes", episodes, 1, MAX_EPISODES)
-        self.log_limit = None if log_limit is None else whole_number("log_limit", log_limit, 0, 10**12)
-        require_type("rules", rules, Rules, NoneType)
-        require_type("policy", policy, QTable, Policy, NoneType)
-        self.rules = rules = rules or (policy.rules if policy else Rules())
-        self.start = start_board(rules, start)
-        self.policy = policy or QTable(rules)
-        self.policy.require_view(rules)
-        self.q = self.policy if isinstance(self.policy, QTable) else None
-        if learn and not self.q:
-            raise PursuitError("learn = True is not allowed with a Policy: hunters learn in a QTable", "learn")
-
-        self.grid = MultiGrid(rules.size, rules.size, torus=True)
-        self.hunters = [Hunter(self, index, self.policy) for index in HUNTERS]
-        self.prey = Prey(self)
-        self.scheduler = FixedOrder([*self.hunters, self.prey])
-        for agent, cell in zip(self.scheduler.agents, self.start.cells, strict=True):
-            self.grid.place_agent(agent, cell)
-        self.datacollector = Log()
         self.episode = self.rounds_played = 0
         self.tally: Counter[Outcome] = Counter()
-        self._set_up(self.start)
+
+        hunter_classes = arguments.classes("hunter_class", hunter_class, Hunter, rules.hunters)
+        self.hunters = [kind(self, index) for index, kind in enumerate(hunter_classes)]
+        self.prey = arguments.classes("prey_class", prey_class, Prey, 1)[0](self, rules.hunters)
+        self.scheduler = FixedOrder([*self.hunters, self.prey])
+        self.grid = MultiGrid(rules.size, rules.size, torus=True)
+        self.datacollector = self.log = Log(rules, model_reporters, agent_reporters, log_limit)
+        self.set_up(episode_start(rules, self.start, seed, 0))
 
     @property
     def board(self) -> Board:
-        return Board(self.hunters[0].pos, self.hunters[1].pos, self.prey.pos, self.scheduler.turn)
+        return Board.of([agent.pos for agent in self.scheduler.agents], self.scheduler.turn)
 
     @property
-    def boards(self) -> list[Board]:
-        """Every board of this episode so far."""
-        return [*(each.board for each in self.history), self.board]
+    def round(self) -> int:
+        """The one under way, from 1, or the one that the episode ended in."""
+        return turn.round_of(self.scheduler.clock - (self.outcome is not None), self.rules.hunters)
 
     def step(self) -> None:
         """Play to the end of the round. After an episode's end, play the first round of the next."""
         self.step_agent()
-        while self.outcome is None and self.scheduler.turn != HUNTER1:
-            self.step_agent()
+        while self.outcome is None and self.scheduler.turn > 0:
+            self.scheduler.step()
+        if not self.running:
+            self.expose_last_row()
 
-    def step_agent(self, action: str | None = None) -> None:
+    def step_agent(self, action: Action | None = None) -> None:
         """One agent's move: its own choice, or the action named."""
         chosen = None if action is None else action_number(action)
         if self.outcome is not None:
             self.new_episode()
-        agent, before = self.scheduler.current, self.board
-        chosen = agent.choose() if chosen is None else chosen
-        agent.act(chosen)
-        self.history.append(Move(before, ACTIONS[chosen]))
-        self.scheduler.advance()
-
-        self.outcome = judge(self.rules, self.board)
-        if self.outcome is None and agent is self.prey and self.round == self.rules.max_rounds:
-            self.outcome = Outcome.TIMEOUT
-        if self.outcome is not None:
-            self._end_episode(self.outcome)
-        elif self.scheduler.turn != PREY:
-            self.hunters[self.scheduler.turn].complete(None)
-        if self.outcome is not None or agent is self.prey:
-            self._end_round()
+        if chosen is None:
+            self.scheduler.step()
+        else:
+            arguments.require_possible(self.scheduler.current, chosen)
+            self.scheduler.current.act(chosen)
 
     def finish_episode(self) -> Outcome:
         """Play until the episode under way ends; if it has ended, play the next."""
@@ -119,63 +107,57 @@ class PursuitModel(mesa.Model):
 
     def new_episode(self, start: Start = None) -> None:
         """Begin an episode, from `start` this once. An episode cut off by this is marked `partial` in the log."""
-        board = self.start if start is None else start_board(self.rules, start)
+        episode = self.episode + bool(self.history)
+        board = episode_start(self.rules, self.start if start is None else start, self.seed, episode)
         if self.history:
-            if self.outcome is None:
-                self.datacollector.mark_partial(self.episode)
-            if self.log_limit is not None:
-                self.datacollector.keep_latest(self.log_limit)
-            self.episode += 1
-        self._set_up(board)
+            self.log.close_episode(self)
+        self.episode = episode
+        self.set_up(board)
 
-    def rewind(self, moves: int) -> None:
-        """Go back to when this episode was `moves` moves old. The log and the tally forget what came after."""
-        if self.learn:
-            raise PursuitError("a model that learns cannot rewind: its table has already changed")
-        kept = self.history[: whole_number("moves", moves, 0, len(self.history))]
-        if self.outcome is not None:
-            self.tally[self.outcome] -= 1
-        self.datacollector.forget_from(self.episode, self._rounds_before + 1)
-        self.rounds_played = self._rounds_before
-        self._set_up(self.first_board)
-        for each in kept:
-            self.step_agent(each.action)
-
-    def _set_up(self, board: Board) -> None:
+    def set_up(self, board: Board) -> None:
+        """Put the agents on this episode's first board."""
         for agent, cell in zip(self.scheduler.agents, board.cells, strict=True):
-            self.grid.move_agent(agent, cell)
+            (self.grid.move_agent if agent.pos else self.grid.place_agent)(agent, cell)
             agent.action, agent.reward = None, 0.0
         for hunter in self.hunters:
             hunter.open = None
-        self.first_board, self.scheduler.turn = board, board.turn
-        self.round, self._rounds_before = 1, self.rounds_played
-        self.outcome, self.history = None, []
+        self.scheduler.set_clock(board.turn)
+        self.first_board, self.outcome, self.history = board, None, []
         self.running = self.episodes is None or self.episode < self.episodes
-        if not self.rounds_played:  # step 0 is the board that the first round begins on
-            self.datacollector.forget_from(self.episode, 0)
-            self.datacollector.collect(self)
+        self.log.open_episode(self)
 
-    def _end_episode(self, outcome: Outcome) -> None:
+    def after_move(self, before: Board, action: str, after: Board) -> None:
+        """An agent has acted: pass the turn on, and judge."""
+        rules, scheduler = self.rules, self.scheduler
+        self.history.append(Move(before, action))
+        scheduler.set_clock(scheduler.clock + 1)
+        self.outcome = judge(rules, after)
+        if self.outcome is None and scheduler.clock == turn.deadline(rules.max_rounds, rules.hunters):
+            self.outcome = Outcome.TIMEOUT
+
+        if self.outcome is not None:
+            self._end_episode(self.outcome, before.turn)
+        elif scheduler.current is not self.prey:
+            self.hunters[scheduler.turn].complete(after, None)
+        if self.outcome is not None or scheduler.turn == 0:
+            self._end_round()
+
+    def _end_episode(self, outcome: Outcome, moved_last: int) -> None:
         self.tally[outcome] += 1
         self.running = self.episodes is None or self.episode + 1 < self.episodes
-        moved_last = self.history[-1].board.turn
-        for hunter in reversed(self.hunters) if moved_last == HUNTER1 else self.hunters:  # in the order they moved
-            hunter.complete(outcome)
+        for agent in self.scheduler.agents[moved_last + 1 :]:
+            agent.action = None
+        for hunter in self.hunters[moved_last + 1 :] + self.hunters[: moved_last + 1]:  # in the order they moved
+            hunter.complete(self.board, outcome)
 
     def _end_round(self) -> None:
         self.rounds_played += 1
-        self.datacollector.collect(self)
-        if self.outcome is None:
-            self.round += 1
+        self.log.collect(self)
+        if self.datacollector is not self.log:
+            self.datacollector.collect(self)
 
-    @property
-    def status(self) -> str:
-        state = f"{self.scheduler.current.name} to move" if self.outcome is None else self.outcome
-        return f"episode {self.episode}, round {self.round}: {state}"
-
-    def __repr__(self) -> str:
-        hunter1, hunter2, prey = self.board.cells
-        return f"PursuitModel({self.status}; hunters at {hunter1} and {hunter2}, prey at {prey})"
-
-    def _repr_svg_(self) -> str:
-        return board_svg(self.rules, self.board, self.outcome, width=320)
+    boards = property(history.boards)
+    rewind = history.rewind
+    status = property(display.status)
+    __repr__ = display.text
+    _repr_svg_ = display.svg

@@ -2,18 +2,24 @@
 
 from collections.abc import Sequence
 
+from pursuit_mesa.game import turn
 from pursuit_mesa.simulation.agents import Player
+from pursuit_mesa.support.errors import PursuitError
 
 
 class FixedOrder:
-    """Hands the turn to each agent in the same order, round after round."""
+    """Hands the turn to each agent in the same order, round after round. `clock` is that of `game/turn.py`."""
 
     def __init__(self, agents: Sequence[Player]) -> None:
-        self.agents, self.turn = agents, 0
+        self.agents, self.hunters = agents, len(agents) - 1
+        self.set_clock(0)
 
-    @property
-    def current(self) -> Player:
-        return self.agents[self.turn]
+    def set_clock(self, clock: int) -> None:
+        self.clock, self.turn = clock, turn.mover(clock, self.hunters)
+        self.current = self.agents[self.turn]
 
-    def advance(self) -> None:
-        self.turn = (self.turn + 1) % len(self.agents)
+    def step(self) -> None:
+        agent = self.current
+        agent.step()
+        if self.current is agent:
+            raise PursuitError(f"{type(agent).__name__}.step should call act, which makes the move and logs it")

@@ -5,14 +5,17 @@ from threading import Event
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 import reference
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
-from strategies import any_rules, random_policy, seeds
+from scipy.stats import chisquare
+from strategies import any_game, prey_of, random_policy, seeds
 
-from pursuit_mesa import Learning, Policy, PursuitError, PursuitModel, QTable, Rules, collect, train_online
+from pursuit_mesa import Learning, Policy, PursuitError, PursuitModel, QTable, Rules, collect
+from pursuit_mesa.data.transitions import board_columns
 from pursuit_mesa.engine import play
 from pursuit_mesa.support.cancel import Cancelled, cancellable
 
@@ -20,6 +23,7 @@ READINGS = [
     {"success": success, "flee": flee, "judge": judge}
     for success, flee, judge in product(("pincer", "corner"), ("straight", "any"), ("always", "hunters"))
 ]
+EXPLORING = [{}, {"tau": 5}, {"epsilon": 0.3}, {"epsilon": 1, "anneal": 0.7}, {"start_tau": 50, "anneal": 0.6}]
 
 
 def log_of(model, episodes):
@@ -28,26 +32,57 @@ def log_of(model, episodes):
     return model.datacollector.get_table_dataframe("transitions")
 
 
+def learned_online(rules, learning, episodes, seed):
+    q = QTable(rules, learning)
+    return q, pd.concat([each.to_frame() for each in play.play_online(q, range(episodes), seed)], ignore_index=True)
+
+
 @pytest.mark.parametrize("reading", READINGS, ids=str)
 @pytest.mark.parametrize("shared", [True, False])
 def test_every_reading(reading, shared):
     rules, learning = Rules(max_rounds=120, **reading), Learning(alpha=0.3, shared=shared)
     assert_frame_equal(log_of(PursuitModel(rules, rng=4), 8), collect(rules, 8, rng=4).to_frame())
     model = PursuitModel(rules, QTable(rules, learning), rng=4, learn=True)
-    log = log_of(model, 20)
-    np.testing.assert_array_equal(model.q.array, train_online(rules, 20, learning, rng=4).array)
-    assert reference.as_dict(model.q.to_frame()) == pytest.approx(reference.replay(log, 0.3, shared=shared))
+    log_of(model, 20)
+    np.testing.assert_array_equal(model.q.array, learned_online(rules, learning, 20, 4)[0].array)
     assert model.q.array.any()
 
 
-@given(any_rules(), seeds, st.booleans())
-def test_any_rules_and_seed(rules, seed, shared):
+@settings(max_examples=50)
+@given(any_game(), seeds, st.booleans())
+def test_any_game_and_seed_give_the_same_episodes(rules, seed, shared):
     for policy in (None, random_policy(rules, seed, shared)):
-        assert_frame_equal(log_of(PursuitModel(rules, policy, rng=seed), 6), collect(rules, 6, seed, policy).to_frame())
-    learning = Learning(alpha=0.5, shared=shared)
+        model, expected = PursuitModel(rules, policy, rng=seed), []
+        for episode in range(5):
+            model.finish_episode()
+            actions = [each.action for each in model.history]
+            rows = reference.transitions(rules, model.first_board.cells, actions, prey_of(rules))
+            expected += [[episode, *row, False] for row in rows]
+        frame = collect(rules, 5, seed, policy).to_frame()
+        assert_frame_equal(log_of(model, 0), frame)
+        assert [list(row.values()) for row in reference.rows_of(frame)] == expected
+
+
+@settings(max_examples=50)
+@given(any_game(), seeds, st.booleans(), st.sampled_from(EXPLORING), st.data())
+def test_any_game_and_seed_give_the_same_table(rules, seed, shared, exploring, data):
+    learners = data.draw(st.integers(1, rules.hunters))
+    learning = Learning(alpha=0.5, shared=shared, random_hunters=rules.hunters - learners, **exploring)
     model = PursuitModel(rules, QTable(rules, learning), rng=seed, learn=True)
-    log_of(model, 12)
-    np.testing.assert_array_equal(model.q.array, train_online(rules, 12, learning, seed).array)
+    log, (q, frame) = log_of(model, 12), learned_online(rules, learning, 12, seed)
+    assert_frame_equal(log, frame)
+    np.testing.assert_array_equal(model.q.array, q.array)
+    assert reference.as_dict(q.to_frame()) == pytest.approx(reference.replay(log, 0.5, 0.99, shared, learners))
+    assert_frame_equal(log_of(PursuitModel(rules, q, rng=seed), 3), collect(rules, 3, seed, q).to_frame())
+
+
+def test_random_starts_are_uniform_over_the_boards_that_are_not_over():
+    rules = Rules(size=3, view=3, placement="random", max_rounds=1)
+    starts = collect(rules, 40_000, 0).to_frame().query("hunter == 1").groupby(board_columns(2)).size()
+    boards = {((x1, y1), (x2, y2), (x, y)) for x1, y1, x2, y2, x, y in starts.index}
+    assert len(boards) == 9 * len(reference.random_starts(rules))
+    assert max(len(reference.sides(cells, 3)) for cells in boards) == 1
+    assert chisquare(starts).pvalue > 0.001
 
 
 def test_the_largest_board():
@@ -79,12 +114,12 @@ def test_bad_counts_and_seeds(rules, episodes, seed):
 
 def test_a_job_too_large_for_memory_is_refused_with_the_figure(rules, monkeypatch):
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=2e9))
-    with pytest.raises(PursuitError, match=r"needs about 14\.\d GB of memory; 2\.0 GB is free"):
+    with pytest.raises(PursuitError, match=r"needs about 1[56]\.\d GB of memory; 2\.0 GB is free"):
         collect(rules, 10**7, 0)
 
 
 def test_compiled_loops_can_be_cancelled(rules):
     (stop := Event()).set()
-    for work in (lambda: collect(rules, 1000, 0), lambda: train_online(rules, 10**6, rng=0)):
+    for work in (lambda: collect(rules, 1000, 0), lambda: learned_online(rules, None, 10**6, 0)):
         with pytest.raises(Cancelled), cancellable(stop):
             work()

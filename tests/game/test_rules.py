@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from strategies import any_rules
 
 from pursuit_mesa import ACTIONS, Board, Learning, Outcome, PursuitError, Rules, View
-from pursuit_mesa.game.rules import judge, move, prey_options, start_board
 from pursuit_mesa.game.lookup import tables
+from pursuit_mesa.game.rules import judge, move, prey_options, start_board
 from pursuit_mesa.game.views import see, view_numbers
 
 UP, DOWN, LEFT, RIGHT, STAY = range(5)

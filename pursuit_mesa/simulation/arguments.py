@@ -1,0 +1,53 @@
+"""Reading the model's arguments, and refusing those that could not be honoured."""
+
+from collections.abc import Sequence
+from types import NoneType
+from typing import Any, TypeVar
+
+from pursuit_mesa.data.policy import Policy
+from pursuit_mesa.data.qtable import QTable
+from pursuit_mesa.game.board import ACTIONS, Action, action_number
+from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.learning.settings import Learning
+from pursuit_mesa.simulation.agents import Player, Prey
+from pursuit_mesa.support.errors import PursuitError, require_type
+from pursuit_mesa.support.settings import not_allowed
+
+Kind = TypeVar("Kind", bound=Player)
+
+
+def rules_and_policy(
+    rules: Rules | None, policy: QTable | Policy | None, changes: dict[str, Any]
+) -> tuple[Rules, QTable | Policy]:
+    """Without rules, the policy's; without a policy, a table of zeros, on which hunters act at random."""
+    require_type("rules", rules, Rules, NoneType)
+    require_type("policy", policy, QTable, Policy, NoneType)
+    rules = rules or (policy.rules if policy else Rules())
+    rules = rules.replace(**changes) if changes else rules
+    policy = policy or QTable(rules)
+    policy.require_view(rules)
+    return rules, policy
+
+
+def require_learnable(q: QTable | None) -> None:
+    """The `learner` of a trained table says how it was made. That of a blank one would be a wish not granted."""
+    if q is None:
+        raise PursuitError("learn = True is not allowed with a Policy: hunters learn in a QTable", "learn")
+    if q.learning.learner != Learning().learner and not q.array.any():
+        reason = "the model learns by Q-learning, move by move; train_growing with m = 1 takes any learner"
+        raise not_allowed("learner", q.learning.learner, reason)
+
+
+def classes(setting: str, given: type[Kind] | Sequence[type[Kind]], base: type[Kind], count: int) -> list[type[Kind]]:
+    """A class for each agent, from one for all or one each."""
+    found = list(given) if isinstance(given, Sequence) else [given] * count
+    if len(found) != count or not all(isinstance(each, type) and issubclass(each, base) for each in found):
+        raise not_allowed(setting, given, f"it should be a subclass of {base.__name__}, or a list of {count}")
+    return found
+
+
+def require_possible(agent: Player, action: Action) -> None:
+    """A move by hand has to be one that the agent could have made."""
+    if isinstance(agent, Prey) and action_number(action) not in agent.options:
+        allowed = " or ".join(ACTIONS[each] for each in agent.options)
+        raise not_allowed("action", ACTIONS[action_number(action)], f"the prey has to flee {allowed}")
