@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pursuit_mesa.data.columns import Columns, view_columns
+from pursuit_mesa.data.columns import Columns
+from pursuit_mesa.data.stamps import require_rules
+from pursuit_mesa.data.view_columns import read_views, view_columns
 from pursuit_mesa.game.board import ACTIONS
 from pursuit_mesa.game.lookup import view_table
 from pursuit_mesa.game.rules import Rules
@@ -18,7 +20,7 @@ from pursuit_mesa.support.settings import not_allowed
 class ActionTable:
     """`array` has a row for each view and a column for each action.
 
-    With separate tables each hunter's rows follow the one's before. `seed` is the one the table descends from, if known.
+    With separate tables each hunter's rows follow the one's before. `seed` is the one it descends from, if known.
     """
 
     column: ClassVar[str]
@@ -59,17 +61,17 @@ class ActionTable:
         rows, actions = np.divmod(np.arange(self.array.size), len(ACTIONS))
         hunters, views = np.divmod(rows, self.views)
         columns = {} if self.shared else {"hunter": hunters + 1}
-        columns |= view_columns(views, self.rules)
+        columns |= view_columns(self.rules, views)
         columns |= {"action": pd.Categorical.from_codes(actions, ACTIONS), self.column: self.array.ravel()}
         return pd.DataFrame(columns)
 
     @classmethod
     def _read(cls, frame: pd.DataFrame, rules: Rules) -> tuple[NDArray[np.float64], NDArray[np.intp], Columns]:
         """The array that a frame holds, and the array's row for each of the frame's."""
-        columns = Columns(frame, (*view_column_names(rules.hunters), "action", cls.column))
-        columns.require_rules(rules)
+        require_rules(columns := Columns(frame), rules)
+        columns.require((*view_column_names(rules.hunters), "action", cls.column))
         views = views_of(rules)
-        rows = columns.views(rules).astype(np.intp)
+        rows = read_views(rules, columns).astype(np.intp)
         if "hunter" in columns:
             rows += (columns.whole_numbers("hunter", 1, rules.hunters).astype(np.intp) - 1) * len(views)
         cells = rows * len(ACTIONS) + columns.words("action", ACTIONS)

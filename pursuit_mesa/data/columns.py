@@ -3,6 +3,7 @@
 Errors name the row by the frame's index, which for a file holds the row's number there.
 """
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -10,20 +11,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.views import view_column_names, views_of
 from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.support.limits import require_memory
 from pursuit_mesa.support.settings import THOUSANDS
 
-RULES_PREFIX = "rules_"
+BYTES_PER_ROW = 80  # at the peak of reading a batch, if its rows have to be sorted
 
 
 class Columns:
-    def __init__(self, frame: pd.DataFrame, required: Iterable[str] = ()) -> None:
-        frame = frame.rename(columns=lambda name: str(name).strip().lower())
-        if missing := [name for name in required if name not in frame]:
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self.frame = _without_empty_rows(frame.copy(deep=False))
+        self.frame.columns = [str(name).strip().lower() for name in frame]
+
+    def require(self, names: Iterable[str]) -> None:
+        if missing := [name for name in names if name not in self]:
             raise PursuitError(f"the table lacks the column{'s' * (len(missing) > 1)} {', '.join(missing)}")
-        self.frame = frame.dropna(how="all")
 
     def __contains__(self, name: str) -> bool:
         return name in self.frame
@@ -36,75 +38,76 @@ class Columns:
     def refuse(self, wrong: NDArray[np.bool_], why: str | Callable[[int], str]) -> None:
         refuse_rows(self.frame.index, wrong, why)
 
-    def numbers(self, name: str, optional: bool = False) -> NDArray[np.float64]:
-        """Finite numbers, with NaN for an empty cell if those are allowed."""
+    def distinct(self, name: str) -> tuple[NDArray[np.integer], list[str]]:
+        """Each row's position in a list of the column's texts. The last of those, at -1, is the empty one."""
+        if isinstance((column := self[name]).dtype, pd.CategoricalDtype):
+            codes, values = column.array.codes, column.array.categories
+        elif column.dtype == float and len(column) and (column.to_numpy() == column.iloc[0]).all():  # a stamp
+            codes, values = np.zeros(len(column), np.int8), column.iloc[:1]
+        else:
+            codes, values = column.array.factorize()
+        return codes, [*(str(each).strip() for each in values.to_numpy()), ""]  # numpy prints a float32 0.1 as 0.1
+
+    def numbers(self, name: str) -> NDArray[np.float64]:
         if pd.api.types.is_numeric_dtype(column := self[name]):
             values = column.to_numpy(np.float64, na_value=np.nan)
         else:
-            values = self._convert(name, _number, np.nan)
-        self._refuse_cells(name, np.isinf(values) if optional else ~np.isfinite(values), "a number")
+            values = self._converted(name, number, np.float64)
+        self.refuse_cells(name, ~np.isfinite(values), "a number")
         return values
 
     def whole_numbers(self, name: str, lowest: int, highest: int, optional: bool = False) -> NDArray[Any]:
-        """Whole numbers in a range. An empty cell, if allowed, reads as `highest + 1`."""
-        values = self.numbers(name, optional)
-        wrong = (values < lowest) | (values > highest) | (values > np.floor(values))
-        self._refuse_cells(name, wrong, f"a whole number from {lowest:,} to {highest:,}")
-        values = np.where(np.isnan(values), highest + 1, values)
-        return values.astype(np.min_scalar_type(-highest - 2))
+        """Whole numbers in a range that includes 0 if `optional`. An empty cell then reads as `highest + 1`."""
+        column, dtype = self[name], np.min_scalar_type(-highest - 2)
+
+        def convert(text: str) -> float:
+            is_right = is_whole(text) and lowest <= number(text) <= highest
+            return number(text) if is_right else highest + 1 if optional and not text else lowest - 1
+
+        if pd.api.types.is_integer_dtype(column):  # as we save them: no need to look at texts
+            empty, values = pd.isna(column.array), column.to_numpy(column.dtype.type, na_value=0)
+            wrong = (values < lowest) | (values > highest) | (False if optional else empty)
+            values = values.astype(dtype) + empty * dtype.type(highest + 1)
+        else:
+            wrong = (values := self._converted(name, convert, dtype)) < lowest
+        self.refuse_cells(name, wrong, f"a whole number from {lowest:,} to {highest:,}, in plain digits")
+        return values
 
     def words(self, name: str, known: Sequence[str], optional: bool = False) -> NDArray[np.int8]:
         """Positions in `known`, in any letter case. An empty cell, if allowed, reads as -1."""
-        codes = self._convert(name, lambda text: known.index(text) if text in known else -2, -1)
-        self._refuse_cells(name, codes < (-1 if optional else 0), f"one of {', '.join(known)}")
-        return codes.astype(np.int8)
+        positions = {word: position for position, word in enumerate(known)} | {"": -1}
+        codes = self._converted(name, lambda text: positions.get(text.lower(), -2), np.int8)
+        self.refuse_cells(name, codes < (-1 if optional else 0), f"one of {', '.join(known)}")
+        return codes
 
-    def views(self, rules: Rules, prefix: str = "") -> NDArray[np.int32]:
-        views, reach, names = views_of(rules), rules.view // 2, view_column_names(rules.hunters, prefix)
-        parts = [self.whole_numbers(name, -reach, reach, optional=True) for name in names]
-        pairs = list(zip(parts[::2], parts[1::2], strict=True))
-        numbers = views.numbers[tuple(map(views.spot, pairs))]
-        wrong = [((dx > reach) != (dy > reach)) | ((dx == 0) & (dy == 0)) for dx, dy in pairs]
-        self.refuse(np.any([numbers < 0, *wrong], axis=0), f"{names[0]} to {names[-1]} are not a possible view")
-        return numbers
-
-    def constant(self, name: str) -> str | float | None:
-        """The one value that a column repeats on every row; None if the column is absent or empty."""
-        if name not in self or self[name].isna().all():
+    def constant(self, name: str) -> str | None:
+        """The one value that a column repeats on every row, as written; None if the column is absent or empty."""
+        if name not in self or self.frame.empty:
             return None
-        codes, uniques = pd.factorize(self[name])
-        values = [_number(text) if np.isfinite(_number(text)) else text for text in map(_text, uniques)]
-        self.refuse(codes < 0, f"{name} is empty; is the file truncated?")
-        differs = np.array([value != values[0] for value in values])[codes]
-        self._refuse_cells(name, differs, f"{uniques[0]}, as on the first row")
-        return values[0]
+        codes, texts = self.distinct(name)
+        first = texts[codes[0]]
+        if (codes != codes[0]).any():
+            meanings = np.array([_meaning(text) for text in texts], object)[codes]
+            if (empty := meanings == "").any() and not empty.all():
+                self.refuse(empty, f"{name} is empty; is the file truncated?")
+            self.refuse_cells(name, meanings != meanings[0], f"{first}, as on the first row")
+        return first or None
 
-    def stated_rules(self) -> Rules | None:
-        """The rules that a saved table carries in its `rules_…` columns."""
-        stated = {name: self.constant(RULES_PREFIX + name) for name in list(Rules.model_fields)[:8]}
-        missing = [RULES_PREFIX + name for name, value in stated.items() if value is None]
-        if len(missing) == len(stated):
-            return None
-        if missing:
-            raise PursuitError(f"the table states its rules only in part: it lacks {', '.join(missing)}")
-        if THOUSANDS.fullmatch(written := str(self[RULES_PREFIX + "max_rounds"].iloc[0])):
-            raise PursuitError(f"{RULES_PREFIX}max_rounds is {written}, which is ambiguous; write it in plain digits")
-        return Rules(**stated)
-
-    def require_rules(self, rules: Rules) -> None:
-        if (stated := self.stated_rules()) not in (None, rules):
-            raise PursuitError(f"the table was made under other rules: {stated.differences(rules)}")
-
-    def _convert(self, name: str, convert: Callable[[str], float], empty: float) -> NDArray[Any]:
-        codes, uniques = pd.factorize(self[name])
-        return np.array([*(convert(text) if text else empty for text in map(_text, uniques)), empty])[codes]
-
-    def _refuse_cells(self, name: str, wrong: NDArray[np.bool_], expected: str) -> None:
+    def refuse_cells(self, name: str, wrong: NDArray[np.bool_], expected: str) -> None:
         def why(row: int) -> str:
-            cell = self[name].iloc[row]
-            return f"{name} is {'empty' if pd.isna(cell) else repr(str(cell))}; it should be {expected}"
+            text = "" if pd.isna(cell := self[name].iloc[row]) else str(cell)
+            doubt = ", which is ambiguous" if isinstance(cell, str) and THOUSANDS.fullmatch(cell) else ""
+            return f"{name} is {repr(text) if text else 'empty'}{doubt}; it should be {expected}"
 
         self.refuse(wrong, why)
+
+    def _converted(self, name: str, convert: Callable[[str], float], dtype: Any) -> NDArray[Any]:
+        codes, texts = self.distinct(name)
+        return np.array([convert(text) for text in texts], dtype).take(codes)
+
+
+def require_memory_to_read(rows: int) -> None:
+    require_memory(rows * BYTES_PER_ROW, f"reading about {rows:,} rows")
 
 
 def refuse_rows(labels: Any, wrong: NDArray[np.bool_], why: str | Callable[[int], str]) -> None:
@@ -114,21 +117,28 @@ def refuse_rows(labels: Any, wrong: NDArray[np.bool_], why: str | Callable[[int]
         raise PursuitError(f"row {labels[row]}: {why if isinstance(why, str) else why(row)}")
 
 
-def view_columns(views: NDArray[np.integer], rules: Rules, prefix: str = "") -> dict[str, Any]:
-    """Numbered views as nullable integer columns; -1 gives an empty row."""
-    found = views_of(rules)
-    offsets = np.array([each or (0, 0) for each in found.spot_offsets], np.int8).T
-    spots = found.spots[:, views] * (views >= 0)
-    arrays = (pd.arrays.IntegerArray(axis[each], each == 0) for each in spots for axis in offsets)
-    return dict(zip(view_column_names(rules.hunters, prefix), arrays, strict=True))
-
-
-def _text(cell: object) -> str:
-    return str(cell).strip().lower()
-
-
-def _number(text: str) -> float:
+def number(text: str) -> float:
+    """NaN if it is none."""
     try:
         return float(text)
     except ValueError:
-        return np.inf
+        return math.nan
+
+
+def is_whole(text: str) -> bool:
+    """2.0 is, but 2.000 may mean two thousand."""
+    return number(text).is_integer() and not THOUSANDS.fullmatch(text)
+
+
+def _meaning(text: str) -> str | float:
+    return number(text) if math.isfinite(number(text)) else text.lower()
+
+
+def _without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
+    """Like `dropna(how="all")`, but it seldom has to look beyond the first column."""
+    empty = np.ones(len(frame), bool)
+    for _, column in frame.items():
+        empty &= pd.isna(column.array)
+        if not empty.any():
+            return frame
+    return frame[~empty]

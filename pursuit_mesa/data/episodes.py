@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pursuit_mesa.data import transitions, transitions_reader
+from pursuit_mesa.data import arrays, transitions, transitions_reader
 from pursuit_mesa.data.moves import Moves, split
 from pursuit_mesa.game.board import FAILURE, OUTCOMES, SUCCESS, TIMEOUT
 from pursuit_mesa.game.rules import Rules
@@ -27,7 +27,7 @@ class EpisodeBatch:
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, rules: Rules) -> Self:
         """The finished episodes of a transitions frame. Every move is checked against the rules."""
-        return cls(rules, transitions_reader.read(rules, [frame]))
+        return cls(rules, *transitions_reader.read(rules, [frame]))
 
     def to_frame(self) -> pd.DataFrame:
         require_memory(self.transitions * 100, f"a frame of {self.transitions:,} transitions")
@@ -35,11 +35,20 @@ class EpisodeBatch:
 
     def frames(self) -> Iterator[pd.DataFrame]:
         """The transitions frame in pieces of whole episodes."""
+        for piece in split(self._numbered_apart(), 250_000):
+            yield transitions.to_frame(self.rules, piece)
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        """For offline learners: `observations`, `actions`, `rewards`, `next_observations`, `terminals`, `timeouts`,
+        `episode` and `hunter`. Each hunter's moves of an episode are one trajectory, in consecutive rows."""
+        return arrays.to_arrays(self.rules, self._numbered_apart())
+
+    def _numbered_apart(self) -> Moves:
+        """The moves, with the episodes numbered afresh if any share a number."""
         episodes = self.moves.episodes.copy()
         if not pd.Index(episodes["number"]).is_unique:
             episodes["number"] = np.arange(len(episodes))
-        for piece in split(self.moves._replace(episodes=episodes), 250_000):
-            yield transitions.to_frame(self.rules, piece)
+        return self.moves._replace(episodes=episodes)
 
     @property
     def outcomes(self) -> NDArray[np.str_]:

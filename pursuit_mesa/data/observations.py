@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from pursuit_mesa.data.view_columns import view_offsets
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.game.views import View, views_of
 
@@ -19,12 +20,16 @@ def observation_of(view: View, rules: Rules) -> Observation:
     return planes
 
 
-def all_observations(rules: Rules) -> Observation:
-    """[view, x, y, plane]: the observation of each numbered view."""
-    views, reach = views_of(rules), rules.view // 2
-    x, y = np.array([each or (0, 0) for each in views.spot_offsets]).T + reach
-    planes = np.zeros((len(views), rules.view, rules.view, len(PLANES)), np.int8)
-    for other, spots in enumerate(views.spots):
-        planes[np.arange(len(views)), x[spots], y[spots], PARTNER_PLANE if other else PREY_PLANE] = spots > 0
-    planes[:, reach, reach, OWN_PLANE] = 1
+def observations_of(numbers: NDArray[np.integer], rules: Rules) -> Observation:
+    """[row, x, y, plane] for numbered views. The view -1 is all zeros."""
+    planes, reach = np.zeros((len(numbers), rules.view, rules.view, len(PLANES)), np.int8), rules.view // 2
+    for other, (dx, dy) in enumerate(view_offsets(rules, numbers)):
+        seen = np.flatnonzero(dx | dy)
+        planes[seen, reach + dx[seen], reach + dy[seen], PARTNER_PLANE if other else PREY_PLANE] = 1
+    planes[:, reach, reach, OWN_PLANE] = numbers >= 0
     return planes
+
+
+def all_observations(rules: Rules) -> Observation:
+    """[view, x, y, plane]"""
+    return observations_of(np.arange(len(views_of(rules))), rules)

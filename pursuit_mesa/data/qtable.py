@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pursuit_mesa.data.action_table import ActionTable, table_shape
 from pursuit_mesa.data.policy import Policy, require_a_learner
+from pursuit_mesa.data.stamps import stated_learning
 from pursuit_mesa.game.board import ACTIONS, Action, action_number
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.game.views import View
@@ -47,10 +48,9 @@ class QTable(ActionTable):
 
     @classmethod
     def from_frame(cls, table: pd.DataFrame, rules: Rules, learning: Learning | None = None) -> Self:
-        """Without `learning`, the settings are those in the table's columns (`tau`, ...), or else the defaults."""
+        """Without `learning`, the settings are those in the table's columns (`alpha`, …), which must include `tau`."""
         array, _, columns = cls._read(table, rules)
-        stated = {name: value for name in Learning.model_fields if (value := columns.constant(name)) is not None}
-        return cls(rules, learning or Learning(**stated), array)
+        return cls(rules, learning or stated_learning(columns), array)
 
     def to_frame(self) -> pd.DataFrame:
         """With the settings without which the values would not give the same policy."""
