@@ -13,6 +13,7 @@ from .engine.play import sample as sample
 from .engine.score import Score as Score
 from .experiments.experiment import Experiment as Experiment
 from .experiments.folders import load_results as load_results
+from .experiments.learning_curve import plot_learning_curve as plot_learning_curve
 from .experiments.running import run_experiment as run_experiment
 from .experiments.running import sweep as sweep
 from .experiments.study import Study as Study
@@ -35,9 +36,16 @@ from .simulation.agents import Prey as Prey
 from .simulation.model import PursuitModel as PursuitModel
 from .support.errors import PursuitError as PursuitError
 from .support.plugins import load_plugin as load_plugin
+from .training.expertise import diluted as diluted
+from .training.expertise import expert as expert
+from .training.method import Demand as Demand
+from .training.method import Method as Method
+from .training.method import Snapshot as Snapshot
+from .training.method import add_method as add_method
 from .training.online import train_growing as train_growing
 from .training.online import train_online as train_online
 from .training.orders import add_order as add_order
 from .training.planner import plan as plan
+from .training.replay import td_errors as td_errors
 from .training.search import search_order as search_order
 from .training.trainer import BatchTrainer as BatchTrainer

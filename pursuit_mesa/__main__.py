@@ -9,10 +9,12 @@ INTERRUPTED = 130
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that temporary files are removed
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]  # not every console has α and τ
     try:
         from pursuit_mesa.cli.main import run  # here, so that Ctrl-C during imports is quiet too
 
-        status = run()
+        status = run(sys.argv[1:])
     except KeyboardInterrupt:
         status = INTERRUPTED
     if status == INTERRUPTED:

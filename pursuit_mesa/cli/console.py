@@ -34,7 +34,7 @@ def print_table(title: str, frame: Any) -> None:
 
 
 def print_json(figures: Any) -> None:
-    """A missing figure is null."""
+    """A missing or infinite figure is null."""
     print(json.dumps(_finite(figures), indent=2))
 
 
@@ -46,6 +46,8 @@ def print_result(as_json: bool, text: str, figures: dict[str, Any]) -> None:
 
 
 def _finite(value: Any) -> Any:
+    if hasattr(value, "to_dict"):  # a frame
+        return _finite(value.to_dict("records"))
     if isinstance(value, dict):
         return {name: _finite(each) for name, each in value.items()}
     if isinstance(value, list):

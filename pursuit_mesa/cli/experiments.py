@@ -5,18 +5,16 @@ from typing import Annotated
 
 import typer
 
+import pursuit_mesa as lab
 from pursuit_mesa.cli.console import errors, output, print_json, print_table, progress_bar
-from pursuit_mesa.cli.options import Force, Json, Plugins, Workers
-from pursuit_mesa.experiments.settings import Experiment
-from pursuit_mesa.learning.settings import Learning
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.cli.options import Flags, Force, Json, Plugins, Preset, Workers
+from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.support.atomic import require_free, write_files
 
 
 def reproduce(
-    protocol: Annotated[dict, Experiment],
-    rules: Annotated[dict, Rules],
-    learning: Annotated[dict, Learning],
+    settings: Annotated[dict, Flags(Experiment)],
+    preset: Preset = None,
     out: Annotated[Path, typer.Option(help="Folder for the trials, figures and report.")] = Path("results"),
     workers: Workers = None,
     plugins: Plugins = None,
@@ -28,22 +26,29 @@ def reproduce(
     \b
     Examples:
       pursuit reproduce
+      pursuit reproduce --preset fit --out results/fit
       pursuit reproduce --trials 10 --flee any --out results/flee-any
     """
-    experiment = Experiment(rules=Rules(**rules), learning=Learning(**learning), **protocol)
+    experiment = Experiment(preset=preset, **settings)
+    from pursuit_mesa.experiments.folders import RESULT_FILES, result_files
     from pursuit_mesa.paper.claims import claims_frame
-    from pursuit_mesa.experiments.protocol import TABLE_TITLES, run_experiment
-    from pursuit_mesa.experiments.report import FILES, result_files
 
-    require_free([out / name for name in FILES], force)
+    require_free([out / name for name in RESULT_FILES], force)
     with progress_bar("trials") as show:
-        results = run_experiment(experiment, workers, lambda so_far: show(so_far.trials_done, experiment.trials))
-    write_files(out, result_files(results), force)
+        results = lab.run_experiment(experiment, workers, lambda so_far: show(so_far.trials_done, experiment.trials))
+    write_files(out, result_files(results), force, stale=RESULT_FILES)
     if as_json:
-        tables = {"summary": results.summary, "claims": claims_frame(results.claims)}
-        print_json({name: table.to_dict("records") for name, table in tables.items()} | {"notes": results.notes()})
+        distance = results.distance and results.distance._asdict() | {"unit": experiment.unit}
+        print_json(
+            {
+                "summary": results.summary,
+                "claims": claims_frame(results.claims),
+                "distance": distance,
+                "notes": results.notes(),
+            }
+        )
         return
-    for measure, title in TABLE_TITLES.items():
+    for measure, title in results.titles.items():
         print_table(title, results.table(measure))
     output.print(*results.notes(), "", sep="\n")
     for claim in results.claims:
@@ -66,21 +71,11 @@ def sweep(
       pursuit sweep studies/learners.toml --out results/learners
       pursuit sweep mine.toml --plugin mine.py --out results/mine --scheduler tcp://127.0.0.1:8786
     """
-    from pursuit_mesa.experiments import sweep as sweeps
-    from pursuit_mesa.experiments.protocol import discard_notes
-    from pursuit_mesa.experiments.study import Study
-
-    study = Study.load(file)
-    combinations = len(study.runs())
-    announcement = f"{combinations * study.trials:,} runs: {combinations:,} combinations × {study.trials} trials"
-    (errors if as_json else output).print(announcement)
+    study = lab.Study.load(file)
+    (errors if as_json else output).print(f"{len(study.runs()):,} combinations × {study.trials} trials")
     with progress_bar("runs") as show:
-        results = sweeps.sweep(study, out, workers, scheduler, show)
+        results = lab.sweep(study, out, workers, scheduler, show)
     if as_json:
-        print_json({"summary": results.summary.to_dict("records"), "notes": discard_notes(results.table)})
+        print_json({"summary": results.summary, "distances": results.distances, "notes": results.notes()})
     else:
-        output.print(
-            *discard_notes(results.table),
-            f"The table is {out / 'results.csv'}, with plots beside it.",
-            sep="\n",
-        )
+        output.print(*results.notes(), f"The table is {out / 'results.csv'}, with plots beside it.", sep="\n")

@@ -1,35 +1,33 @@
 """The list of commands, and how any of them ends."""
 
+from argparse import ArgumentParser
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from pursuit_mesa.cli import experiments, pipeline, visual
+from pursuit_mesa.cli import analysis, experiments, files, visual
 from pursuit_mesa.cli.console import errors
-from pursuit_mesa.cli.options import with_settings
+from pursuit_mesa.cli.options import with_flags
 from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.support.plugins import load_plugin
 
-app = typer.Typer(
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-)
-for command in (
+COMMANDS = (
     visual.dashboard,
     experiments.reproduce,
     experiments.sweep,
-    pipeline.collect,
-    pipeline.train,
-    pipeline.evaluate,
-    pipeline.animate,
+    analysis.compare,
+    analysis.beside,
+    analysis.curve,
+    files.collect,
+    files.train,
+    files.evaluate,
+    files.explain,
+    files.animate,
     visual.maze,
-):
-    app.command()(with_settings(command))
+)
 
 
-@app.callback(invoke_without_command=True)
 def pursuit(
     context: typer.Context,
     show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
@@ -51,10 +49,10 @@ def pursuit(
         print(context.get_help())
 
 
-def run(arguments: list[str] | None = None) -> int:
+def run(arguments: list[str]) -> int:
     """Run a command and return its exit status. Bad input gets one line on stderr, and no traceback."""
     try:
-        return app(arguments, prog_name="pursuit", standalone_mode=False) or 0
+        return _app(arguments)(arguments, prog_name="pursuit", standalone_mode=False) or 0
     except typer.TyperException as error:
         message = error.format_message()
     except (PursuitError, ModuleNotFoundError) as error:
@@ -65,3 +63,23 @@ def run(arguments: list[str] | None = None) -> int:
         message = f"out of memory. {error}"
     errors.print(f"error: {message}")
     return 2
+
+
+def _app(arguments: list[str]) -> typer.Typer:
+    """Plugins come first, since learners bring flags. Only the command asked for gets its flags, so help is quick."""
+    scanner = ArgumentParser(add_help=False, allow_abbrev=False)
+    scanner.add_argument("--plugin", action="append", nargs="?", default=[])
+    for path in filter(None, scanner.parse_known_args(arguments)[0].plugin):
+        load_plugin(path)
+    app = typer.Typer(
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    app.callback(invoke_without_command=True)(pursuit)
+    for command in COMMANDS:
+        app.command(command.__name__, help=command.__doc__)(
+            with_flags(command) if command.__name__ in arguments else lambda: None
+        )
+    return app

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from pursuit_mesa.cli.console import output, print_result, progress_bar
-from pursuit_mesa.cli.options import Force, Json, Plugins, SeedOption
+from pursuit_mesa.cli.options import Flags, Force, Json, Plugins, SeedOption
 from pursuit_mesa.maze.settings import MazeSettings
 from pursuit_mesa.support.atomic import require_free, write_files
 
@@ -35,7 +35,7 @@ def dashboard(
 
 
 def maze(
-    settings: Annotated[dict, MazeSettings],
+    settings: Annotated[dict, Flags(MazeSettings)],
     seed: SeedOption = 0,
     out: Annotated[Path, typer.Option(help="Folder for the table, plot and GIF.")] = Path("results/maze"),
     force: Force = False,

@@ -27,11 +27,7 @@ SMALL = 4_000_000  # moves, for which room is simply made
 
 def collect(rules: Rules, episodes: int, rng: Seed = None, policy: Policy | QTable | None = None) -> EpisodeBatch:
     """The episodes that `PursuitModel` plays with this seed. The hunters are random unless given a policy."""
-    episodes = whole_number("episodes", episodes, 1, MAX_EPISODES)
-    return collect_from(game_of(rules, policy, resolve_seed(rng)), rules, episodes)
-
-
-def collect_from(game: Game, rules: Rules, episodes: int) -> EpisodeBatch:
+    episodes, game = whole_number("episodes", episodes, 1, MAX_EPISODES), game_of(rules, policy, resolve_seed(rng))
     rounds: float = rules.max_rounds
     if episodes * rules.hunters * rounds > SMALL:
         rounds = Score.of_episodes(_outcomes(game, rules, min(episodes // 8 + 1, PILOT))).rounds

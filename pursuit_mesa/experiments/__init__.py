@@ -1,1 +1,1 @@
-"""Trials, statistics, the paper's claims, sweeps and reports."""
+"""Runs, trials and sweeps: their settings, their running, and their results."""

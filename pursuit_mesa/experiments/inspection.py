@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
+from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.experiments.recipes import Recipe, Trained
 from pursuit_mesa.figures.board import Chances, Patch
 from pursuit_mesa.figures.values import ValueHistory, value_curves
 from pursuit_mesa.game.board import ACTIONS, PREY, Board, Cell, Outcome
-from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.game.rules import Rules, judge, move, prey_options
 from pursuit_mesa.game.views import View, cells_in_sight, see
 

@@ -1,7 +1,6 @@
-"""A sweep's folder: which study it holds, and the runs finished so far."""
+"""A sweep's folder: which study and which added code it holds, and the runs finished so far."""
 
 import hashlib
-import inspect
 import json
 import os
 from collections.abc import Iterator
@@ -11,44 +10,62 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from pursuit_mesa.experiments.jobs import Row
-from pursuit_mesa.experiments.report import versions
+from pursuit_mesa.experiments.measures import MEASURES
 from pursuit_mesa.experiments.study import Study
-from pursuit_mesa.learning.learners import added_learners
-from pursuit_mesa.training.orders import added_orders
+from pursuit_mesa.experiments.trial import Row
 from pursuit_mesa.support.atomic import write_files
 from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.support.plugins import PluginError
+from pursuit_mesa.support.versions import versions
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+LABEL, RUNS = "study.json", "runs.jsonl"
 
 
 class Journal:
     """One line of JSON for each finished job. A line cut short by a kill is dropped, and its job redone."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        path.touch()
-        written = path.read_bytes()
-        whole = written[: written.rfind(b"\n") + 1]
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / RUNS
+        written = self.path.read_bytes() if self.path.exists() else b""
+        self._length = written.rfind(b"\n") + 1
         try:
-            self.rows: list[Row] = [row for line in whole.splitlines() for row in json.loads(line)]
-        except ValueError as error:
-            raise PursuitError(f"{path} is damaged ({error}); delete it to run the study afresh") from None
-        os.truncate(path, len(whole))
+            rows = [row for line in written[: self._length].splitlines() for row in json.loads(line)]
+            self.rows: dict[tuple[int, int], Row] = {
+                (row["run"], row["trial"]): row for row in rows
+            }  # the latest of each
+        except (ValueError, KeyError, TypeError) as error:
+            raise PursuitError(f"{self.path} is damaged ({error}); delete it to run the study afresh") from None
+
+    @property
+    def done(self) -> set[tuple[int, int]]:
+        """Without the runs that an earlier release finished with fewer measures."""
+        return {key for key, row in self.rows.items() if MEASURES.keys() <= row.keys()}
 
     def add(self, rows: list[Row]) -> None:
-        with self.path.open("a") as file:
-            file.write(json.dumps(rows) + "\n")
-            file.flush()
-            os.fsync(file)
-        self.rows += rows
+        line = json.dumps(rows).encode() + b"\n"
+        try:
+            with self.path.open("ab") as file:
+                file.truncate(self._length)
+                file.write(line)
+                file.flush()
+                os.fsync(file)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(self.path)) from None
+        self._length += len(line)
+        self.rows |= {(row["run"], row["trial"]): row for row in rows}
+
+    def forget(self, places: set[int]) -> None:
+        self.rows = {key: row for key, row in self.rows.items() if row["run"] not in places}
+        line = json.dumps(list(self.rows.values())).encode() + b"\n"
+        write_files(self.path.parent, {RUNS: line}, force=True)
+        self._length = len(line)
 
 
 @contextmanager
 def open_journal(folder: Path, study: Study) -> Iterator[Journal]:
     """Claim a new or empty folder, or one that holds this same study."""
-    label, fingerprint = folder / "study.json", _fingerprint(study)
-    if not label.exists() and any(not path.name.startswith(".") for path in folder.glob("*")):
+    if not (folder / LABEL).exists() and any(not path.name.startswith(".") for path in folder.glob("*")):
         raise PursuitError(f"{folder} holds other files; choose a new or empty folder")
     folder.mkdir(parents=True, exist_ok=True)
     try:
@@ -56,52 +73,65 @@ def open_journal(folder: Path, study: Study) -> Iterator[Journal]:
     except Timeout:
         raise PursuitError(f"another sweep is running in {folder}") from None
     with lock:
-        if not label.exists():
-            about = {
-                "format_version": FORMAT_VERSION,
-                "fingerprint": fingerprint,
-                "study": study.model_dump(),
-            }
-            write_files(
-                folder,
-                {label.name: json.dumps(about | {"versions": versions()}, indent=2, default=str).encode()},
-                False,
-            )
-        elif _stored_fingerprint(label) != fingerprint:
-            raise PursuitError(
-                f"{folder} holds another study (other settings, trials or seed, or other code in an added learner "
-                "or order: see its study.json); choose another folder"
-            )
-        yield Journal(folder / "runs.jsonl")
+        code = {f"{each.kind} {each.name}": each.digest() for run in study.runs() for each in run.added_code()}
+        label = {"format_version": FORMAT_VERSION, "fingerprint": _fingerprint(study), "code": code}
+        label |= {"study": study.model_dump(), "versions": versions()}
+        journal = Journal(folder)
+        if (folder / LABEL).exists():
+            _take_over(folder, study, label, journal)
+        _write_label(folder, label)
+        try:
+            yield journal
+        except PluginError:
+            _write_label(folder, label | {"code_failed": True})
+            raise
 
 
-def _stored_fingerprint(label: Path) -> Any:
+def read_label(folder: Path) -> dict[str, Any]:
     try:
-        about = json.loads(label.read_bytes())
-        if about["format_version"] > FORMAT_VERSION:
-            raise PursuitError(f"{label} has a newer format version than this release reads; upgrade pursuit-mesa")
-        return about["fingerprint"]
-    except (json.JSONDecodeError, UnicodeError, KeyError, TypeError):
-        return None
+        label = json.loads((folder / LABEL).read_bytes())
+        version, _, _ = label["format_version"] + 0, label["fingerprint"], label["study"]
+    except (ValueError, KeyError, TypeError):
+        raise PursuitError(f"{folder / LABEL} is damaged, or is not a sweep's; choose another folder") from None
+    if version > FORMAT_VERSION:
+        raise PursuitError(f"{folder / LABEL} has a newer format version than this release reads; upgrade pursuit-mesa")
+    return label
+
+
+def _take_over(folder: Path, study: Study, ours: dict[str, Any], journal: Journal) -> None:
+    """Runs of added code that has since changed are never used. They are dropped only if that code had failed."""
+    stored = read_label(folder)
+    if stored["fingerprint"] != ours["fingerprint"]:
+        if "code" in stored or _fingerprint(Study(**stored["study"])) != ours["fingerprint"]:
+            raise PursuitError(
+                f"{folder} holds another study (other settings, trials or seed: see its {LABEL}); choose another folder"
+            )
+        if journal.rows:  # format 1 mixed a digest of bytecode into the fingerprint
+            raise PursuitError(
+                f"{folder} holds runs of added code that this release cannot check; choose another folder"
+            )
+    changed = {name.split()[1] for name, _ in stored.get("code", {}).items() ^ ours["code"].items()}
+    names = ({run.method, run.rules.flee, run.columns()["learner"]} for run in study.runs())
+    outdated = {place for place, used in enumerate(names) if used & changed} & {place for place, _ in journal.rows}
+    if outdated and not stored.get("code_failed"):
+        raise PursuitError(
+            f"{folder} holds runs of {', '.join(sorted(changed))}, whose code has changed since; choose another folder"
+        )
+    if outdated:
+        journal.forget(outdated)
+
+
+def _write_label(folder: Path, label: dict[str, Any]) -> None:
+    """Unless nothing but the versions would change, so that those stay the ones that the sweep began with."""
+    content = json.dumps(label, indent=2, default=str)
+    if (folder / LABEL).exists() and read_label(folder) | {"versions": None} == json.loads(content) | {
+        "versions": None
+    }:
+        return
+    write_files(folder, {LABEL: content.encode()}, force=True)
 
 
 def _fingerprint(study: Study) -> str:
-    """Of all that decides the results. Defaults are left out, so that a setting added later does not change it."""
-    runs = study.runs()
-    added = [added_orders.get(run.method) for run in runs]
-    added += [getattr(added_learners.get(run.learning.learner), "py_func", None) for run in runs]
-    code = [_code_of(function) for function in dict.fromkeys(added) if function]
-    decisive = [study.trials, study.seed, [run.model_dump(exclude_defaults=True) for run in runs], code]
+    """Of the settings that decide the results. Defaults are left out, so that a setting added later changes nothing."""
+    decisive = [study.trials, study.seed, [run.model_dump(exclude_defaults=True) for run in study.runs()], []]
     return hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()
-
-
-def _code_of(function: Any) -> list[str]:
-    """What a function does: its instructions, its constants and the plain values that it refers to."""
-    codes, parts = [function.__code__], [repr(function.__defaults__)]
-    for code in codes:
-        codes += filter(inspect.iscode, code.co_consts)
-        referred = [function.__globals__.get(name) for name in code.co_names]
-        values = [*code.co_consts, *referred, *inspect.getclosurevars(function).nonlocals.values()]
-        parts += [code.co_code.hex(), *code.co_names]
-        parts += [repr(value) for value in values if isinstance(value, int | float | str | tuple)]
-    return parts

@@ -9,18 +9,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pursuit_mesa.data.episodes import EpisodeBatch
+from pursuit_mesa.data.moves import split
+from pursuit_mesa.data.policy import Policy
+from pursuit_mesa.data.qtable import QTable, as_policy
+from pursuit_mesa.data.saved import Saved
 from pursuit_mesa.engine.exact import evaluate
 from pursuit_mesa.engine.outlook import Outlook
 from pursuit_mesa.engine.play import play_online
 from pursuit_mesa.experiments.methods import GROWING, PLANNER, QL, method_label, sequence_of
 from pursuit_mesa.experiments.settings import Experiment, Run, departures
 from pursuit_mesa.experiments.trial import Stream, Trial
-from pursuit_mesa.data.saved import Saved
 from pursuit_mesa.game.board import SUCCESS
-from pursuit_mesa.data.episodes import EpisodeBatch
-from pursuit_mesa.data.moves import split
-from pursuit_mesa.data.policy import Policy
-from pursuit_mesa.data.qtable import QTable, as_policy
 from pursuit_mesa.training.steps import unpack_all
 from pursuit_mesa.training.trainer import BatchTrainer
 

@@ -9,11 +9,11 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from pursuit_mesa.experiments.jobs import require_run_count
-from pursuit_mesa.experiments.settings import Run
+from pursuit_mesa.experiments.run import Run
+from pursuit_mesa.experiments.workload import require_run_count
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.limits import MAX_SEED, MAX_TRIALS
-from pursuit_mesa.support.settings import Settings
+from pursuit_mesa.support.settings import THOUSANDS, Settings, not_allowed
 
 Grid = dict[str, list[Any]]
 
@@ -24,6 +24,8 @@ class Study(Settings):
     title: str = ""
     trials: int = Field(20, ge=1, le=MAX_TRIALS)
     seed: int = Field(0, ge=0, le=MAX_SEED)
+    holdout_seed: int | None = Field(None, ge=0, le=MAX_SEED)
+    """Runs everything again on this seed, to report distances from the paper that played no part in their ranking."""
     settings: dict[str, Any] = Field(default_factory=dict)
     sweep: list[Grid] = Field(min_length=1)
 
@@ -31,9 +33,15 @@ class Study(Settings):
     def load(cls, path: str | Path) -> Self:
         text = Path(path).read_text(json.detect_encoding(Path(path).read_bytes()), errors="replace")  # UTF-8 or 16
         try:
-            return cls(**tomllib.loads(text))
+            return cls(**tomllib.loads(text, parse_float=_number))
         except (tomllib.TOMLDecodeError, PursuitError) as error:
             raise PursuitError(f"{path}: {error}") from None
+
+    @classmethod
+    def _gathered(cls, values: dict[str, Any]) -> dict[str, Any]:
+        if "preset" in values and isinstance(values.setdefault("settings", {}), dict):
+            values["settings"] = {"preset": values.pop("preset")} | values["settings"]
+        return values
 
     @field_validator("settings")
     @classmethod
@@ -53,17 +61,27 @@ class Study(Settings):
         for name in (name for grid in self.sweep for name, values in grid.items() if not values):
             raise PursuitError(f"{name} has no values to sweep", name)
         require_run_count(self.trials * sum(math.prod(map(len, grid.values())) for grid in self.sweep))
+        if self.holdout_seed == self.seed:
+            raise not_allowed("holdout_seed", self.holdout_seed, "it should differ from the seed")
         self.runs()
         return self
 
     def runs_of(self, grid: Grid) -> list[Run]:
-        combinations = product(*grid.values())
-        return [Run.from_flat(self.settings | dict(zip(grid, each, strict=True))) for each in combinations]
+        return [Run(**self.settings | combination) for combination in combinations(grid)]
 
     def runs(self) -> list[Run]:
-        """Each distinct combination once."""
+        """Each distinct combination once. A sweep's folder knows a run by its place in this list."""
         runs = (run for grid in self.sweep for run in self.runs_of(grid))
-        return list({tuple(run.columns().values()): run for run in runs}.values())
+        return list({tuple(run.settings().items()): run for run in runs}.values())
+
+
+def combinations(grid: Grid) -> list[dict[str, Any]]:
+    return [dict(zip(grid, each, strict=True)) for each in product(*grid.values())]
+
+
+def _number(text: str) -> Any:
+    """1.000 stays text, for a setting that takes whole numbers to refuse."""
+    return text if THOUSANDS.fullmatch(text) else float(text)
 
 
 def _as_list(values: Any) -> list[Any]:

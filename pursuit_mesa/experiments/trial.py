@@ -1,30 +1,31 @@
-"""One trial: runs that share their random episodes, each trained and then scored."""
+"""One trial: runs that share their collected episodes, each trained and then scored."""
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from enum import IntEnum
-from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from pursuit_mesa.engine.exact import evaluate
-from pursuit_mesa.engine.play import play_online, sample
-from pursuit_mesa.experiments.methods import GROWING, PLANNER, QL, train_on
-from pursuit_mesa.experiments.settings import Run
-from pursuit_mesa.experiments.supply import Demand
-from pursuit_mesa.game.board import ACTIONS, HUNTER1
 from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.data.policy import Policy
-from pursuit_mesa.data.qtable import QTable, as_policy
-from pursuit_mesa.game.rules import FIG6_MIN_SIZE, start_board
+from pursuit_mesa.data.qtable import QTable
+from pursuit_mesa.engine.exact import evaluate
+from pursuit_mesa.engine.play import sample
+from pursuit_mesa.engine.score import Score
+from pursuit_mesa.experiments.collecting import Collection, source_of
+from pursuit_mesa.experiments.measures import MEASURES
+from pursuit_mesa.experiments.run import Run
+from pursuit_mesa.game.starts import has_fig6, start_board
 from pursuit_mesa.game.views import see
-from pursuit_mesa.training.online import Growth, train_growing
+from pursuit_mesa.paper.claims import FIG6_COLUMNS
 from pursuit_mesa.support.seeds import derive_seed
+from pursuit_mesa.training.method import METHODS, Assignment, Snapshot, last
 
-MEASURES = ("success", "failure", "timeout", "steps")
-FIG6_COLUMNS = tuple(f"fig6_{action}" for action in ACTIONS)
+Row = dict[str, Any]
+Item = TypeVar("Item")
 
 
 class Stream(IntEnum):
@@ -37,63 +38,90 @@ class Stream(IntEnum):
 
 
 class Trial:
-    """The runs must have the same `rules.dynamics`. No run's result depends on which others are present."""
+    """No run's result depends on which others it is trained with. A `batch` stands in for the collected episodes."""
 
-    def __init__(self, runs: Sequence[Run], seed: int, number: int, batch: EpisodeBatch | None = None) -> None:
-        self.runs, self.number, self._given = runs, number, batch
+    def __init__(self, seed: int, number: int, batch: EpisodeBatch | None = None) -> None:
+        self.number, self.batch = number, batch
         self.seeds = [derive_seed(seed, number, stream) for stream in Stream]
-        self._online: tuple[QTable, int] | None = None  # a QL table and its episodes, to go on from
 
-    @cached_property
-    def _collected(self) -> EpisodeBatch:
-        if self._given is not None:
-            return self._given
-        return Demand.of(self.runs).collect(self.runs[0].rules, self.seeds[Stream.COLLECTING])
-
-    def batch(self, run: Run) -> EpisodeBatch:
-        return replace(self._collected, rules=run.rules)
+    def collections(self, runs: Iterable[Run]) -> Iterator[Collection]:
+        for alike in grouped((run for run in runs if run.demand), source_of):
+            yield Collection(alike, self.seeds[Stream.COLLECTING])
 
     def train(self, run: Run) -> QTable | Policy:
-        if run.method == QL:
-            return self._train_online(run)
-        if run.method == GROWING:
-            m = min(Growth().m, run.episodes)
-            seed = self.seeds[Stream.PLAYING]
-            return train_growing(run.rules, run.learning, seed, m=m, max_iterations=run.episodes // m).q
-        return train_on(self.batch(run), run.method, run.episodes, run.learning, self.seeds[Stream.ARRANGING])
+        return last(self.snapshots(run)).table
 
-    def measure(self, run: Run) -> dict[str, Any]:
-        """A run's row of results, without its settings."""
-        policy, rules = as_policy(self.train(run)), run.scoring_rules
+    def snapshots(self, run: Run, stops: Sequence[int] = (), batch: EpisodeBatch | None = None) -> Iterator[Snapshot]:
+        run, method = run.effective(), METHODS[run.method]
+        method.require_possible(run.rules, run.learning)
+        if not run.demand:
+            return method.snapshots(
+                Assignment(run.rules, run.learning, run.episodes, self.seeds[Stream.PLAYING]), stops
+            )
+        if batch is None:
+            batch = next(self.collections([run])).batch if self.batch is None else self.batch
+        given = Assignment(
+            run.rules, run.learning, run.episodes, self.seeds[Stream.ARRANGING], replace(batch, rules=run.rules)
+        )
+        return method.snapshots(given, stops)
+
+    def measure(self, runs: Sequence[Run]) -> dict[Run, Row]:
+        """Each run's row of results, without its settings. One batch at a time is in memory."""
+        rows = dict(self._measure_on(None, [run for run in runs if not run.demand]))
+        for collection in self.collections(runs):
+            rows |= self._measure_on(collection.batch, collection.runs)
+        return rows
+
+    def _measure_on(self, batch: EpisodeBatch | None, runs: list[Run]) -> Iterator[tuple[Run, Row]]:
+        """Runs that one training passes through share it."""
+        for alike in grouped(runs, _training_of):
+            longest, played = max(alike, key=lambda run: run.episodes), []
+            earlier = [run for run in alike if run.episodes < longest.episodes]
+            for snapshot in self.snapshots(longest, [run.episodes for run in earlier], batch):
+                played += [snapshot.latest.moves.episodes] if batch is None else []
+                yield from (
+                    (run, self._row(run, snapshot, batch, played))
+                    for run in earlier
+                    if run.episodes == snapshot.episodes
+                )
+            yield from ((run, self._row(run, snapshot, batch, played)) for run in alike if run not in earlier)
+
+    def _row(self, run: Run, snapshot: Snapshot, batch: EpisodeBatch | None, played: list[Any]) -> Row:
+        policy, rules = scored_policy(run, snapshot.table), run.scoring_rules
         exact = evaluate(rules, policy)
         sampled = sample(rules, policy, run.evaluation_episodes, self.seeds[Stream.SAMPLING])
-        fig6 = [math.nan] * len(ACTIONS)
-        if rules.size >= FIG6_MIN_SIZE:
-            fig6 = policy.at(see(rules, start_board(rules, "fig6"), HUNTER1)).tolist()
+        fig6 = policy.at(see(rules, start_board(rules, "fig6"), 0)).tolist() if has_fig6(rules) else [math.nan] * 5
+        training = Score.of_episodes(np.concatenate(played)) if played else None
         return {
             "trial": self.number,
             **{name: getattr(exact, name) for name in MEASURES},
             **{f"sampled_{name}": getattr(sampled, name) for name in MEASURES},
             **dict(zip(FIG6_COLUMNS, fig6, strict=True)),
-            **self._discards(run),
+            **_discards(run, batch),
+            **{f"training_{name}": getattr(training, name, math.nan) for name in ("success", "steps")},
         }
 
-    def _train_online(self, run: Run) -> QTable:
-        q, done = QTable(run.rules, run.learning.online, seed=self.seeds[Stream.PLAYING]), 0
-        if self._online:
-            earlier, episodes = self._online
-            if (earlier.rules, earlier.learning) == (q.rules, q.learning) and episodes <= run.episodes:
-                q, done = earlier.copy(), episodes
-        for _ in play_online(q, range(done, run.episodes), self.seeds[Stream.PLAYING]):
-            pass
-        self._online = q, run.episodes
-        return q
 
-    def _discards(self, run: Run) -> dict[str, int]:
-        """How many random episodes had to be played for an order, and how many of those timed out."""
-        if run.method in (QL, GROWING, PLANNER):
-            return {"collected": 0, "discarded_timeouts": 0}
-        demand, batch = Demand.of([run]), self._collected
-        used = batch.positive[: demand.positive] + batch.negative[: demand.negative]
-        collected = int(np.max(used.moves.episodes["number"])) + 1
-        return {"collected": collected, "discarded_timeouts": len(batch[:collected].timeouts)}
+def scored_policy(run: Run, table: QTable | Policy) -> Policy:
+    return table.policy(run.evaluation_tau) if isinstance(table, QTable) else table
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return list(groups.values())
+
+
+def _training_of(run: Run) -> Hashable:
+    episodes = None if METHODS[run.method].continues(run.learning) else run.episodes
+    return run.rules, run.learning, run.method, episodes
+
+
+def _discards(run: Run, batch: EpisodeBatch | None) -> dict[str, int]:
+    """How many episodes had to be played for an order, and how many of those timed out."""
+    if batch is None or not (demand := run.demand) or demand.of_any_class:
+        return {"collected": 0, "discarded_timeouts": 0}
+    used = batch.positive[: demand.positive] + batch.negative[: demand.negative]
+    collected = int(np.max(used.moves.episodes["number"])) + 1
+    return {"collected": collected, "discarded_timeouts": len(batch[:collected].timeouts)}

@@ -12,10 +12,11 @@ from pursuit_mesa.figures.board_axes import BoardPlot
 from pursuit_mesa.figures.curves import method_colours
 from pursuit_mesa.figures.render import Picture, tidy
 from pursuit_mesa.game.board import ACTIONS
-from pursuit_mesa.game.rules import Rules, start_board
+from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.game.starts import start_board
 
 
-def fig6(rules: Rules, summary: pd.DataFrame, label: Callable[[str], str]) -> Figure:
+def fig6(rules: Rules, summary: pd.DataFrame, label: Callable[[str], str], title: str) -> Figure:
     """`summary` has a row for each method and action."""
     figure = Picture(9.6, 4)
     left, right = figure.subplots(1, 2, width_ratios=(2, 3))
@@ -36,4 +37,5 @@ def fig6(rules: Rules, summary: pd.DataFrame, label: Callable[[str], str]) -> Fi
     right.yaxis.set_major_formatter(PercentFormatter(1))
     right.legend(frameon=False, ncols=2)
     tidy(right)
+    figure.suptitle(title, size=11, parse_math=False, wrap=True)
     return figure

@@ -14,6 +14,8 @@ from pursuit_mesa.support.settings import Settings, as_typed, explain, not_allow
 
 OF_EVERY_TABLE = ("tau", "shared", "random_hunters")
 OF_EXPLORING = ("epsilon", "start_tau", "anneal")
+# One `Learning` has always served for several methods, each taking what it needs of these. Others are never ignored.
+MAY_GO_UNUSED = ("alpha", "gamma", "tau", "shared", "ratio", "passes", "decay", "hysteresis")
 
 
 class Learning(Settings):
@@ -73,14 +75,12 @@ class Learning(Settings):
             {name: given.get(name, field.default) for name, field in learner.parameters.items()} if learner else given
         )
 
-    def only(self, used: Collection[str]) -> Self:
-        """These settings with all others at their defaults."""
-        return type(self)(**{name: value for name, value in self.flat().items() if name in used})
-
-    def require_used(self, used: Collection[str], user: str) -> None:
+    def used_by(self, user: str, used: Collection[str]) -> Self:
+        """These settings with those not used at their defaults. Refuses what would then be lost unnoticed."""
         for name, value in self.changed().items():
-            if name not in used:
+            if name not in (*used, *MAY_GO_UNUSED):
                 raise not_allowed(name, value, f"{user} would not use it")
+        return type(self)(**{name: value for name, value in self.flat().items() if name in used})
 
     def __getattr__(self, name: str) -> Any:
         if not name.startswith("_") and name in (known := dict(self.parameters) | self.learner_parameters):

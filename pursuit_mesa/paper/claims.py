@@ -3,23 +3,27 @@
 A claim is made of checks. It holds if all of them hold, is contradicted if any is, and else is undecided.
 """
 
+import math
 from typing import Literal, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from pursuit_mesa.engine.exact import random_score
-from pursuit_mesa.support.statistics import Comparison, compare
-from pursuit_mesa.experiments.trial import FIG6_COLUMNS
+from pursuit_mesa.game.board import ACTIONS
 from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.paper.presets import Unit, per_round
+from pursuit_mesa.support.statistics import ROUNDING, Comparison, Measure, compare
 
 Verdict = Literal["holds", "contradicted", "undecided"]
 Relation = Literal[">", "<", "≥", "≠"]
 
 METHODS = ("QL", "P", "N", "PN", "NP")  # that the claims are about
-NEGLIGIBLE = 0.1  # rounds or percentage points: an interval wholly within this of 0 means "no difference"
+NEGLIGIBLE = 0.1  # steps or percentage points: an interval wholly within this of 0 means "no difference"
 OSCILLATION = 5.0  # points that QL's success must fall between two budgets
 NEAR_RANDOM = 10.0  # points of total variation distance from uniform that still count as random
-UNITS = {"steps": "rounds", "success": "points"}
+FIG6_COLUMNS = tuple(f"fig6_{action}" for action in ACTIONS)
+POINTS, STEPS = Measure("points", 0, 100), Measure("steps", 0, math.inf)
 
 
 class Check(NamedTuple):
@@ -40,9 +44,11 @@ class Claim(NamedTuple):
         return "contradicted" if "contradicted" in verdicts else "holds" if verdicts == {"holds"} else "undecided"
 
 
-def judge_claims(trials: pd.DataFrame, rules: Rules) -> list[Claim]:
-    """`trials` has a row for each method, budget and trial, all scored under `rules`."""
-    data = _Evidence(trials, rules)
+def judge_claims(trials: pd.DataFrame, rules: Rules, unit: Unit = "rounds") -> list[Claim]:
+    """`trials` has a row for each method, budget and trial, all scored under `rules`. A larger team gets no verdicts."""
+    if rules.hunters != 2:
+        return []
+    data = _Evidence(trials, rules, unit)
     orders = ("P", "PN", "NP")
     claims = {
         "N does not converge: it is no faster than random play.": [data.no_faster_than_random("N")],
@@ -61,10 +67,22 @@ def judge_claims(trials: pd.DataFrame, rules: Rules) -> list[Claim]:
             data.acts_at_random("PN"),
         ],
         "P, PN and NP each differ from QL in both measures.": [
-            data.versus(measure, each, "≠", "QL") for measure in UNITS for each in orders
+            data.versus(measure, each, "≠", "QL") for measure in ("steps", "success") for each in orders
         ],
     }
     return [Claim(number, *claim) for number, claim in enumerate(claims.items(), start=1)]
+
+
+def claims_budget(trials: pd.DataFrame) -> int:
+    """The largest budget among those at which most of the claims' methods were run."""
+    methods = trials["method"].where(trials["method"].isin(METHODS)).groupby(trials["episodes"]).nunique()
+    return int(methods[methods == methods.max()].index.max())
+
+
+def same_policies(first: pd.DataFrame, second: pd.DataFrame) -> bool:
+    """Whether two methods agree in every exact figure of every trial, as they do only by construction."""
+    ours, theirs = (each[["success", "failure", "steps", *FIG6_COLUMNS]] for each in first.align(second, axis=0))
+    return np.allclose(ours.to_numpy(float), theirs.to_numpy(float), rtol=ROUNDING, atol=ROUNDING, equal_nan=True)
 
 
 def verdict(comparison: Comparison, relation: Relation) -> Verdict:
@@ -98,23 +116,26 @@ def claims_frame(claims: list[Claim]) -> pd.DataFrame:
 class _Evidence:
     """A method that was not run gives no figures, which leaves its checks undecided."""
 
-    def __init__(self, trials: pd.DataFrame, rules: Rules) -> None:
-        self.trials, self.rules = trials.assign(success=100 * trials["success"]), rules
-        self.last = self.trials[trials["episodes"] == trials["episodes"].max()].set_index("trial")
+    def __init__(self, trials: pd.DataFrame, rules: Rules, unit: Unit) -> None:
+        budget, self.rules, self.unit = claims_budget(trials), rules, unit
+        trials = trials.assign(success=100 * trials["success"], steps=per_round(unit, rules) * trials["steps"])
+        self.trials, self.last = (
+            trials[trials["episodes"] <= budget],
+            trials[trials["episodes"] == budget].set_index("trial"),
+        )
 
     def versus(self, measure: str, first: str, relation: Relation, second: str) -> Check:
         """Orders share a trial's episodes, so they are compared in pairs; QL plays its own."""
-        comparison = compare(self._of(first)[measure], self._of(second)[measure], paired=second != "QL")
-        return Check(
-            f"{measure}: {first} {relation} {second}",
-            UNITS[measure],
-            comparison,
-            verdict(comparison, relation),
-        )
+        ours, theirs = self._of(first), self._of(second)
+        unit, kind = (self.unit, STEPS) if measure == "steps" else ("points", POINTS)
+        comparison = compare(ours[measure], theirs[measure], kind, second != "QL", same_policies(ours, theirs))
+        return Check(f"{measure}: {first} {relation} {second}", unit, comparison, verdict(comparison, relation))
 
     def no_faster_than_random(self, method: str) -> Check:
-        steps = random_score(self.rules).steps
-        return _against(f"steps: {method} ≥ random play's {steps:.1f}", self._of(method)["steps"], "≥", steps, "rounds")
+        steps = per_round(self.unit, self.rules) * random_score(self.rules).steps
+        return _against(
+            f"steps: {method} ≥ random play's {steps:.1f}", self._of(method)["steps"], "≥", steps, self.unit
+        )
 
     def oscillates(self, method: str) -> Check:
         rows = self.trials[self.trials["method"] == method]
@@ -136,5 +157,5 @@ class _Evidence:
 
 
 def _against(statement: str, figures: pd.Series, relation: Relation, bar: float, unit: str = "points") -> Check:
-    comparison = compare(figures, bar)
+    comparison = compare(figures, bar, POINTS if unit == "points" else STEPS)
     return Check(statement, unit, comparison, verdict(comparison, relation))

@@ -1,4 +1,4 @@
-"""What Kimura and Arai report in their Tables 1 and 2: the mean and SD of five trials. For display only."""
+"""What Kimura and Arai report in their Tables 1 and 2: the mean and SD of five trials."""
 
 import pandas as pd
 

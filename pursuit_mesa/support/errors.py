@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from pathlib import Path
 from types import NoneType
 
 
@@ -27,6 +28,12 @@ def require_type(name: str, value: object, *kinds: type) -> None:
     if not isinstance(value, kinds):
         wanted = " or ".join(kind.__name__ for kind in kinds if kind is not NoneType)
         raise PursuitError(f"{name} should be of type {wanted}, not {type(value).__name__}", name)
+
+
+def require_suffix(path: Path, *formats: str) -> str:
+    if (format_ := path.suffix.lower().lstrip(".")) not in formats:
+        raise PursuitError(f"{path} should end in {' or '.join(f'.{each}' for each in formats)}")
+    return format_
 
 
 @contextmanager

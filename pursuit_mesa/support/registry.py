@@ -31,7 +31,8 @@ class Registry(dict[str, Entry]):
         name = entry.code.name
         if not NAME.fullmatch(name) or (self.is_reserved(name) and not entry.code.is_ours):
             raise PursuitError(f"a {self.kind} cannot be called {name!r}: it needs a plain name of its own", self.kind)
-        self[name] = entry
+        if name not in self or not entry.code.is_ours:  # ours may be imported after a user's
+            self[name] = entry
 
     def is_reserved(self, name: str) -> bool:
         return name in self.reserved

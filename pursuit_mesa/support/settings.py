@@ -11,6 +11,12 @@ from pydantic.fields import FieldInfo
 from pursuit_mesa.support.errors import PursuitError, unknown
 
 THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}[.,]\d{3}\s*")  # a number with either three decimals or a thousands separator
+PLAINER = {  # than pydantic's own words
+    **dict.fromkeys(("int_parsing", "int_from_float", "int_type"), "should be a whole number"),
+    **dict.fromkeys(("float_parsing", "float_type"), "should be a number"),
+    **dict.fromkeys(("bool_parsing", "bool_type"), "should be true or false"),
+    "too_short": "should not be empty",
+}
 
 
 class Settings(BaseModel):
@@ -109,7 +115,8 @@ def explain(error: ValidationError, setting: str) -> PursuitError:
         return cause
     if first["type"] == "missing":
         return PursuitError(f"{setting} is missing", setting)
-    return not_allowed(setting, first["input"], "it " + first["msg"].split(" ", 1)[1])
+    reason = PLAINER.get(first["type"]) or first["msg"].split(" ", 1)[1]
+    return not_allowed(setting, first["input"], f"it {reason}")
 
 
 def not_allowed(setting: str, value: object, reason: str) -> PursuitError:

@@ -8,16 +8,19 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from pursuit_mesa.data.episodes import EpisodeBatch
-from pursuit_mesa.data.moves import split
-from pursuit_mesa.data.qtable import QTable, Values, best_value
-from pursuit_mesa.training.steps import unpack_all
+from pursuit_mesa.data.qtable import QTable
+from pursuit_mesa.game.board import TIMEOUT
+from pursuit_mesa.learning.q_learning import Values, best_value
+from pursuit_mesa.learning.registry import add_learner
 from pursuit_mesa.support.cancel import checkpoint
 from pursuit_mesa.support.compiled import compiled
+from pursuit_mesa.training.steps import steps_of
 
 TOLERANCE = 1e-10  # of a sweep's largest change, relative to the largest reward
 MAX_SWEEPS = 20_000  # reached only when γ is within about 0.001 of 1
 
 
+@add_learner(name="fitted", uses=["gamma"])
 class FittedQ:
     """Refits `q` to all the transitions it has been fed. A view and action never seen keeps its value."""
 
@@ -28,13 +31,12 @@ class FittedQ:
 
     def feed(self, batch: EpisodeBatch) -> None:
         q, rules = self.q.array, self.q.rules
-        for piece in split(batch.moves):
-            steps = unpack_all(piece, self.q.rows(rules), (0.0, 1.0, 0.0))  # the "reward" tells the ends apart
+        for steps in steps_of(batch, self.q.learners_rows(rules), (0.0, 1.0, 0.0)):  # the "reward" tells the ends apart
             pairs = steps["row"] * q.shape[1] + steps["action"]
             targets = np.where(steps["next_row"] < 0, len(q) + steps["reward"], steps["next_row"]).astype(int)
             self.counts += sparse.csr_array((np.ones(len(steps), np.int64), (pairs, targets)), self.counts.shape)
         self.counts.sort_indices()
-        rewards = np.array(rules.rewards[:2])
+        rewards = np.array(rules.rewards)
         counts = self.counts.indptr.astype(np.int64), self.counts.indices.astype(np.int64), self.counts.data
         for _ in range(MAX_SWEEPS):
             checkpoint()
@@ -52,7 +54,8 @@ def _sweep(
     gamma: float,
 ) -> float:
     """Set each value to the mean of its targets r + γ·max Q(s′,·). Returns the largest change."""
-    worth = np.append(np.array([gamma * best_value(q, view) for view in range(len(q))]), rewards)
+    going_on = np.array([rewards[TIMEOUT] + gamma * best_value(q, view) for view in range(len(q))])
+    worth = np.append(going_on, rewards[:TIMEOUT])
     values, change = q.reshape(-1), 0.0
     for pair in range(len(values)):
         total, seen = 0.0, 0

@@ -1,38 +1,63 @@
 """Learning while playing: the QL baseline and the growing batch of the paper's Fig. 3."""
 
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-from pursuit_mesa.engine.play import collect, play_online
-from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.data.qtable import QTable
+from pursuit_mesa.engine.play import collect, play_online
 from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.training.replay import replayer
+from pursuit_mesa.learning.settings import OF_EVERY_TABLE, OF_EXPLORING, Learning
 from pursuit_mesa.support.limits import MAX_EPISODES, whole_number
 from pursuit_mesa.support.seeds import Seed, derive_seed, resolve_seed
 from pursuit_mesa.support.settings import Settings
+from pursuit_mesa.training.method import METHODS, Assignment, Method, Snapshot, add_method
+from pursuit_mesa.training.replay import replay_uses, replayer
+
+QUIET_EPISODES = 100  # one failure moves a value by α at most, so fewer could pass for convergence at the very start
 
 
-def train_online(rules: Rules, episodes: int, learning: Learning | None = None, rng: Seed = None) -> QTable:
-    """QL: play with the current table, and update it as each transition completes."""
-    episodes, seed = whole_number("episodes", episodes, 1, MAX_EPISODES), resolve_seed(rng)
-    q = QTable(rules, learning and learning.online, seed=seed)
-    for _ in play_online(q, range(episodes), seed):
-        pass
+@add_method
+class QL(Method):
+    """Play with the current table, and update it by Q-learning as each transition completes."""
+
+    def uses(self, learning: Learning) -> set[str]:
+        return {"alpha", "gamma", *OF_EVERY_TABLE, *OF_EXPLORING}
+
+    def continues(self, learning: Learning) -> bool:
+        return True
+
+    def snapshots(self, given: Assignment, stops: Sequence[int]) -> Iterator[Snapshot]:
+        q, done = QTable.to_train(given.rules, given.learning, given.initial, given.seed), 0
+        for begin, end in pairwise(sorted({0, *(stop for stop in stops if stop < given.episodes), given.episodes})):
+            for played in play_online(q, range(begin, end), given.seed):
+                yield Snapshot(done := done + len(played), q, played)
+
+
+def train_online(
+    rules: Rules, episodes: int, learning: Learning | None = None, rng: Seed = None, initial: QTable | None = None
+) -> QTable:
+    """QL, which is the learner `forward`. For another, use `train_growing` with `m=1`."""
+    episodes = whole_number("episodes", episodes, 1, MAX_EPISODES)
+    q = METHODS["QL"].train(Assignment(rules, learning or Learning(), episodes, resolve_seed(rng), initial=initial))
+    assert isinstance(q, QTable)
     return q
 
 
-class Growth(Settings):
-    m: int = Field(100, ge=1, le=MAX_EPISODES)
-    """Episodes played in each iteration."""
+class Stopping(Settings):
     tolerance: float = Field(0.01, ge=0)
-    """The table has converged when an iteration with a success or failure in it changes no value by more."""
+    """An iteration is quiet if it has a success or failure in it, and changes no value by more than this."""
+    patience: int | None = Field(None, ge=1)
+    """The table has converged after so many quiet iterations in a row; by default, enough to hold 100 episodes."""
     max_iterations: int = Field(100, ge=1)
 
 
-@dataclass(frozen=True)
+@dataclass
 class GrowingResult:
     q: QTable
     converged: bool
@@ -48,17 +73,43 @@ class GrowingResult:
         return f"GrowingResult({state} after {self.iterations} iterations, last change {self.changes[-1]:.3g})"
 
 
-def train_growing(rules: Rules, learning: Learning | None = None, rng: Seed = None, **settings: float) -> GrowingResult:
-    """Play `m` episodes with the current table, replay them, and repeat. `settings` are those of `Growth`."""
-    growth, seed = Growth(**settings), resolve_seed(rng)
-    q = QTable(rules, learning, seed=seed)
-    feed, changes = replayer(q), []
-    for iteration in range(growth.max_iterations):
-        before = q.array.copy()
-        batch = collect(rules, growth.m, derive_seed(seed, iteration), q)
+@add_method
+class Growing(Method):
+    """Play m episodes with the current table, replay them, and repeat, for as many whole iterations as the budget has."""
+
+    name = "growing"
+
+    def uses(self, learning: Learning) -> set[str]:
+        return {*replay_uses(learning), *OF_EXPLORING, "m"}
+
+    def snapshots(self, given: Assignment, stops: Sequence[int]) -> Iterator[Snapshot]:
+        m = min(given.learning.m, given.episodes)
+        result = GrowingResult(QTable.to_train(given.rules, given.learning, given.initial, given.seed), False, [])
+        return _grow(result, m, Stopping(max_iterations=given.episodes // m), given.seed)
+
+
+def train_growing(
+    rules: Rules, learning: Learning | None = None, rng: Seed = None, initial: QTable | None = None, **settings: Any
+) -> GrowingResult:
+    """The growing batch. `settings` are those of `Stopping`, and any of `Learning`, such as `m`."""
+    stopping = Stopping(**{name: settings.pop(name) for name in Stopping.model_fields if name in settings})
+    learning, seed = (learning or Learning()).replace(**settings), resolve_seed(rng)
+    learning = learning.used_by("the growing batch", Growing().uses(learning))
+    result = GrowingResult(QTable.to_train(rules, learning, initial, seed), False, [])
+    for _ in _grow(result, learning.m, stopping, seed):
+        pass
+    return result
+
+
+def _grow(result: GrowingResult, m: int, stopping: Stopping, seed: int) -> Iterator[Snapshot]:
+    q, quiet = result.q, 0
+    feed, patience = replayer(q, seed), stopping.patience or math.ceil(QUIET_EPISODES / m)
+    while not result.converged and result.iterations < stopping.max_iterations:
+        before, policy = q.array.copy(), q.policy_by(q.exploration(result.iterations * m))
+        batch = collect(q.rules, m, derive_seed(seed, result.iterations), policy)
         for _ in range(q.learning.passes):
             feed(batch)
-        changes.append(float(np.abs(q.array - before).max()))
-        if changes[-1] <= growth.tolerance and len(batch.timeouts) < len(batch):
-            return GrowingResult(q, True, changes)
-    return GrowingResult(q, False, changes)
+        result.changes.append(float(np.abs(q.array - before).max()))
+        quiet = quiet + 1 if result.changes[-1] <= stopping.tolerance and len(batch.timeouts) < m else 0
+        result.converged = quiet >= patience
+        yield Snapshot(result.iterations * m, q, batch)

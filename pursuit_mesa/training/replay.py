@@ -1,7 +1,9 @@
 """Replaying episodes into a Q-table with the learner that its settings name."""
 
+import inspect
+import random
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache
 from typing import Any
 
 import numba
@@ -11,65 +13,115 @@ from numpy.typing import NDArray
 
 from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.data.moves import Moves, split
-from pursuit_mesa.data.qtable import QTable, Values
-from pursuit_mesa.training.fitted import FittedQ
-from pursuit_mesa.learning.learners import (
-    BUILT_IN_LEARNERS,
-    FITTED,
-    STEP,
-    RuleSettings,
-    Steps,
-    added_learners,
-    require_learner,
-)
-from pursuit_mesa.training.steps import Rewards, unpack
+from pursuit_mesa.data.qtable import QTable
+from pursuit_mesa.learning.q_learning import Values, q_error
+from pursuit_mesa.learning.registry import LEARNERS, STEP, RuleSettings, Steps
+from pursuit_mesa.learning.settings import OF_EVERY_TABLE, Learning
 from pursuit_mesa.support.compiled import compiled
 from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.support.plugins import Code
+from pursuit_mesa.support.seeds import derive_seed
+from pursuit_mesa.training.steps import Rewards, Rows, unpack
+
+Feed = Callable[[EpisodeBatch], None]
+
+LEARNERS_STREAM = (0, 0)  # a path of `derive_seed` that nothing else takes from a method's seed
 
 
-def replayer(q: QTable) -> Callable[[EpisodeBatch], None]:
-    """A function that feeds one batch after another into `q`."""
-    require_learner(q.learning.learner)
-    return FittedQ(q).feed if q.learning.learner == FITTED else partial(_feed, q)
+def replay_uses(learning: Learning) -> set[str]:
+    learner = LEARNERS[learning.learner]
+    return {*OF_EVERY_TABLE, "learner", "passes", *learner.uses, *learner.parameters}
 
 
-def _feed(q: QTable, batch: EpisodeBatch) -> None:
-    name = q.learning.learner
+def replayer(q: QTable, seed: int) -> Feed:
+    """A function that feeds one batch after another into `q`. The learner's memory and generator last as long as it."""
+    learner, seed = LEARNERS[q.learning.learner], derive_seed(seed, *LEARNERS_STREAM)
+    code, given = learner.code, q.learning.learner_parameters | {"rng": np.random.default_rng(seed)}
+    extras = tuple(given[name] if name in given else np.zeros_like(q.array) for name in learner.arguments)
+    with code.blamed():
+        learn = code.function(q, *extras).feed if inspect.isclass(code.function) else _by_episode(code, q, extras, seed)
+
+    def feed(batch: EpisodeBatch) -> None:
+        with code.blamed():
+            learn(batch)
+            if not code.is_ours and not np.isfinite(q.array).all():
+                raise PursuitError("it left values that are not finite")
+
+    return feed
+
+
+def td_errors(q: QTable, batch: EpisodeBatch) -> NDArray[np.float64]:
+    """For each episode, the largest size of r + γ·max Q(s′,·) − Q(s,a) among its moves."""
+    fixed = q.rules.hunters, q.learners_rows(q.rules), q.rules.rewards, _room(q)
+    return np.concatenate([_largest_errors(q.array, q.learning.gamma, piece, *fixed) for piece in split(batch.moves)])
+
+
+def _by_episode(code: Code, q: QTable, extras: tuple[Any, ...], seed: int) -> Feed:
     settings = RuleSettings(*(getattr(q.learning, field) for field in RuleSettings._fields))
-    steps, rows = np.empty(2 * q.rules.max_rounds, STEP), q.rows(q.rules)
-    if name in BUILT_IN_LEARNERS:
-        replay = partial(_replay, _as_pointer(BUILT_IN_LEARNERS[name], q.array, steps, settings))
-    else:
-        replay = partial(_replay_added, name)
-    for piece in split(batch.moves):
-        replay(q.array, piece, rows, q.rules.rewards, settings, steps)
+    room, rows = _room(q), q.learners_rows(q.rules)
+    loop, rule = _compile(code, code.digest(), tuple(map(numba.typeof, (q.array, room, settings, *extras))))
+    if not code.is_ours:
+        _seed_global_generators(seed % 2**32)
+
+    def feed(batch: EpisodeBatch) -> None:
+        for piece in split(batch.moves):
+            loop(rule, q.array, settings, extras, piece, q.rules.hunters, rows, q.rules.rewards, room)
+
+    return feed
 
 
-def _as_pointer(rule: Any, *arguments: Any) -> Any:
-    """The rule as a function pointer, so that one cached `_replay` serves every built-in rule."""
-    signature = tuple(map(numba.typeof, arguments))
-    rule.compile(signature)
-    return CompileResultWAP(rule.overloads[signature])
+@lru_cache(maxsize=64)
+def _compile(code: Code, digest: str, signature: tuple[Any, ...]) -> tuple[Any, Any]:
+    """A loop, and the rule to give it. Numba freezes the globals that code reads, so a new `digest` compiles anew."""
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return _replay, code.function
+    if code.is_ours:  # as a pointer, so that one cached loop serves many rules
+        (rule := compiled(code.function)).compile(signature)
+        return _replay, CompileResultWAP(rule.overloads[signature])
+    for helper in reversed(code.parts()):
+        if numba.extending.is_jitted(helper) and not helper.__module__.startswith("pursuit_mesa."):
+            helper.recompile()
+    # In a loop of its own: through a pointer its exceptions would be lost.
+    return numba.njit(nogil=True)(_replay.py_func), numba.njit(nogil=True, boundscheck=True)(code.function)
 
 
-def _replay_added(name: str, q: Values, *arguments: Any) -> None:
-    """A user's rule is compiled into a loop of its own: through a pointer its exceptions would be lost."""
-    try:
-        _replay_uncached(added_learners[name], q, *arguments)
-    except Exception as error:
-        raise PursuitError(f"learner {name!r} failed: {type(error).__name__}: {error}", "learner") from None
-    if not np.isfinite(q).all():
-        raise PursuitError(f"learner {name!r} left values that are not finite", "learner")
+def _room(q: QTable) -> Steps:
+    return np.empty(q.learners * q.rules.max_rounds, STEP)
+
+
+@compiled
+def _seed_global_generators(seed: int) -> None:
+    """For a learner that calls `np.random` or `random`. Compiled code has its own pair in each thread."""
+    np.random.seed(seed)
+    random.seed(seed + 1)
 
 
 @compiled
 def _replay(
-    rule: Any, q: Values, moves: Moves, rows: NDArray[np.int32], rewards: Rewards, settings: Any, room: Steps
+    rule: Any,
+    q: Values,
+    settings: Any,
+    extras: Any,
+    moves: Moves,
+    hunters: int,
+    rows: Rows,
+    rewards: Rewards,
+    room: Steps,
 ) -> None:
     for episode in moves.episodes:
-        steps = room[: episode.length]
-        unpack(moves, episode, rows, rewards, steps)
-        rule(q, steps, settings)
+        steps = unpack(moves, episode, hunters, rows, rewards, room)
+        if len(steps):
+            rule(q, steps, settings, *extras)
 
 
-_replay_uncached = numba.njit(nogil=True)(_replay.__wrapped__)
+@compiled
+def _largest_errors(
+    q: Values, gamma: float, moves: Moves, hunters: int, rows: Rows, rewards: Rewards, room: Steps
+) -> Values:
+    largest = np.zeros(len(moves.episodes))
+    for each in range(len(largest)):
+        for step in unpack(moves, moves.episodes[each], hunters, rows, rewards, room):
+            largest[each] = max(
+                largest[each], abs(q_error(q, step.row, step.action, step.reward, step.next_row, gamma))
+            )
+    return largest

@@ -1,55 +1,69 @@
 """The paper's fixed batch: classified episodes replayed in a chosen order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
 from pursuit_mesa.data.episodes import EpisodeBatch
-from pursuit_mesa.learning.settings import Learning
+from pursuit_mesa.data.policy import require_a_learner
 from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.learning.learners import require_learner
-from pursuit_mesa.training.orders import arrange
-from pursuit_mesa.training.replay import replayer
-from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.learning.settings import Learning
+from pursuit_mesa.support.errors import PursuitError, require_type
 from pursuit_mesa.support.seeds import Seed, resolve_seed
+from pursuit_mesa.training.method import METHODS, Assignment, Snapshot, last
+from pursuit_mesa.training.replay import replay_uses, replayer
 
 
 class BatchTrainer:
-    """Takes a `Learning`, or its fields by name: `BatchTrainer(rules, alpha=0.1, learner="backward")`."""
+    """Takes a `Learning`, or its settings by name: `BatchTrainer(rules, alpha=0.1, learner="backward")`.
+
+    In its methods `rng` seeds the order and the learner, and `initial` is a table to go on from, which stays as it is.
+    """
 
     def __init__(self, rules: Rules, learning: Learning | None = None, **settings: Any) -> None:
-        self.rules = rules
-        self.learning = (learning or Learning()).replace(**settings)
-        require_learner(self.learning.learner)
+        self.rules, self.learning = rules, (learning or Learning()).replace(**settings)
+        require_a_learner(rules, self.learning.random_hunters)
+        self.learning.used_by(f"replay with learner {self.learning.learner}", {*replay_uses(self.learning), "tries"})
 
-    def train(self, batch: EpisodeBatch, order: str, episodes: int, rng: Seed = 0) -> QTable:
-        """Replay each class's first episodes into a fresh table. `rng` seeds the orders that shuffle."""
-        return self.replay(self.arrange(batch, order, episodes, rng))
+    def train(
+        self, batch: EpisodeBatch, order: str, episodes: int, rng: Seed = 0, initial: QTable | None = None
+    ) -> QTable:
+        """Replay each class's first episodes into a fresh table."""
+        seed = resolve_seed(rng)
+        return self.replay(self.arrange(batch, order, episodes, seed, initial), seed, initial)
 
-    def arrange(self, batch: EpisodeBatch, order: str, episodes: int, rng: Seed = 0) -> EpisodeBatch:
+    def arrange(
+        self, batch: EpisodeBatch, order: str, episodes: int, rng: Seed = 0, initial: QTable | None = None
+    ) -> EpisodeBatch:
         """The episodes that `train` replays in each pass, in sequence."""
-        return arrange(batch, order, episodes, self.learning.ratio, resolve_seed(rng))
+        self.require_rules(batch)
+        self.learning.used_by(order, METHODS[order].uses(self.learning))
+        return METHODS[order].arrange(
+            self, Assignment(self.rules, self.learning, episodes, resolve_seed(rng), batch, initial)
+        )
 
-    def replay(self, sequence: EpisodeBatch) -> QTable:
+    def replay(self, sequence: EpisodeBatch, rng: Seed = 0, initial: QTable | None = None) -> QTable:
         """Replay all of a batch, as it stands, into a fresh table."""
-        *_, (_, q) = self.stages(sequence, [])
-        return q
+        return last(self.snapshots(sequence, (), rng, initial)).table
 
-    def stages(self, sequence: EpisodeBatch, stops: list[int]) -> Iterator[tuple[int, QTable]]:
-        """Replay a batch, yielding (episodes replayed, the table) at these places in each pass and at its end.
+    def snapshots(
+        self, sequence: EpisodeBatch, stops: Sequence[int], rng: Seed = 0, initial: QTable | None = None
+    ) -> Iterator[Snapshot]:
+        """Replay a batch, yielding after these numbers of episodes and at the end of each pass."""
+        self.require_rules(sequence)
+        q = QTable.to_train(self.rules, self.learning, initial, sequence.seed)
+        feed = replayer(q, resolve_seed(rng))
+        for done in (each * len(sequence) for each in range(self.learning.passes)):
+            inside = sorted({stop - done for stop in stops if done < stop < done + len(sequence)})
+            for begin, end in pairwise([0, *inside, len(sequence)]):
+                feed(latest := sequence[begin:end])
+                yield Snapshot(done + end, q, latest)
 
-        It is the same table each time: copy what you keep.
-        """
-        if sequence.rules != self.rules:
-            raise PursuitError(f"the batch was made under other rules: {sequence.rules.differences(self.rules)}")
-        q = QTable(self.rules, self.learning, seed=sequence.seed)
-        feed, bounds = replayer(q), np.unique([0, *stops, len(sequence)]).tolist()
-        for done in range(self.learning.passes):
-            for begin, end in zip(bounds, bounds[1:] or [0], strict=False):
-                feed(sequence[begin:end])
-                yield done * len(sequence) + end, q
+    def require_rules(self, batch: EpisodeBatch) -> None:
+        require_type("batch", batch, EpisodeBatch)
+        if batch.rules != self.rules:
+            raise PursuitError(f"the batch was made under other rules: {batch.rules.differences(self.rules)}")
 
     def __repr__(self) -> str:
         return f"BatchTrainer({self.rules!r}, {self.learning!r})"

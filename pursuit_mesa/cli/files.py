@@ -1,0 +1,209 @@
+"""`pursuit collect`, `train`, `evaluate`, `explain` and `animate`: the experiment one file at a time."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import pursuit_mesa as lab
+from pursuit_mesa.cli.console import output, print_result
+from pursuit_mesa.cli.options import Flags, Force, Json, Plugins, SeedOption
+from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.learning.settings import Learning
+from pursuit_mesa.support.atomic import require_free, write_files
+from pursuit_mesa.support.errors import PursuitError, require_suffix
+
+RuleFlags = Annotated[dict, Flags(Rules)]
+TableOut = Annotated[Path, typer.Option(help="The .parquet or .csv file to write.")]
+PolicyFile = Annotated[Path, typer.Argument(help="A Q-table or policy.")]
+StartOption = Annotated[str, typer.Option(help="Where episodes begin: default, corners or fig6.")]
+Tau = Annotated[float | None, typer.Option(help="The temperature of a Q-table whose file states none.")]
+AssumeRules = Annotated[
+    bool,
+    typer.Option("--assume-rules", help="If the file states no rules, take them from the flags and defaults."),
+]
+OtherRules = Annotated[
+    bool,
+    typer.Option("--other-rules", help="Play under the rule flags even where they differ from the file's."),
+]
+
+
+def collect(
+    rules: RuleFlags,
+    episodes: Annotated[int, typer.Option(help="How many episodes to play.")],
+    out: TableOut,
+    policy: Annotated[Path | None, typer.Option(help="A Q-table or policy to play by, under its file's rules.")] = None,
+    expertise: Annotated[
+        float | None,
+        typer.Option(min=0, max=1, help="The share of that policy, or else of the planner's; the rest is uniform."),
+    ] = None,
+    seed: SeedOption = 0,
+    tau: Tau = None,
+    assume_rules: AssumeRules = False,
+    other_rules: OtherRules = False,
+    plugins: Plugins = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Play episodes, by default with random hunters, and save them.
+
+    \b
+    Examples:
+      pursuit collect --episodes 4000 --out batch.parquet
+      pursuit collect --episodes 100 --flee any --seed 7 --out batch.csv
+      pursuit collect --episodes 4000 --expertise 0.1 --out better.parquet
+    """
+    from pursuit_mesa.data.opening import open_under
+    from pursuit_mesa.training.expertise import collector
+
+    _require_table_out(out, force, policy)
+    if policy:
+        table, played = open_under(policy, (lab.QTable, lab.Policy), rules, assume_rules, other_rules, tau)
+    elif tau is not None or assume_rules or other_rules:
+        raise PursuitError("--tau, --assume-rules and --other-rules are for the file of --policy")
+    else:
+        table, played = None, Rules(**rules)
+    batch = lab.collect(played, episodes, seed, collector(played, table, expertise, seed))
+    lab.save(batch, out, force)
+    counts = {name: len(getattr(batch, name)) for name in ("positive", "negative", "timeouts")}
+    print_result(
+        as_json, f"{out}: {batch}", {"episodes": len(batch), **counts, "transitions": batch.transitions, "seed": seed}
+    )
+
+
+def train(
+    rules: RuleFlags,
+    learning: Annotated[dict, Flags(Learning)],
+    file: Annotated[Path, typer.Argument(help="A batch of episodes.")],
+    order: Annotated[
+        str, typer.Option(help="P, N, PN, NP, mixed, prioritised, best, a schedule such as P100N100, or planner.")
+    ],
+    episodes: Annotated[int, typer.Option(help="How many episodes to learn from.")],
+    out: TableOut,
+    initial: Annotated[Path | None, typer.Option(help="A Q-table whose values to go on from.")] = None,
+    seed: SeedOption = 0,
+    plugins: Plugins = None,
+    assume_rules: AssumeRules = False,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Replay a batch into a Q-table, or plan a policy from it, under the file's rules.
+
+    \b
+    Examples:
+      pursuit train batch.parquet --order NP --episodes 1000 --out q.parquet
+      pursuit train batch.parquet --order N --episodes 100 --initial q.parquet --out later.parquet
+      pursuit train batch.parquet --order planner --episodes 1000 --out policy.csv
+    """
+    from pursuit_mesa.data.opening import open_under
+    from pursuit_mesa.support.seeds import resolve_seed
+    from pursuit_mesa.training.method import METHODS, Assignment
+
+    settings, method = Learning(**learning), METHODS[order]
+    _require_table_out(out, force, file, initial)
+    batch, _ = open_under(file, (lab.EpisodeBatch,), rules, assume_rules)
+    first = open_under(initial, (lab.QTable,), {}, False)[0] if initial else None
+    trained = method.train(Assignment(batch.rules, settings, episodes, resolve_seed(seed), batch, first))
+    lab.save(trained, out, force)
+    left_out = f"\n{len(batch.timeouts):,} of the {len(batch):,} episodes timed out; no order replays those."
+    figures = {"order": order, "episodes": episodes, "timeouts_in_batch": len(batch.timeouts)}
+    print_result(as_json, f"{out}: {trained}{left_out if len(batch.timeouts) else ''}", figures)
+
+
+def evaluate(
+    rules: RuleFlags,
+    file: PolicyFile,
+    start: StartOption = "default",
+    tau: Tau = None,
+    assume_rules: AssumeRules = False,
+    other_rules: OtherRules = False,
+    plugins: Plugins = None,
+    as_json: Json = False,
+) -> None:
+    """Score a Q-table or policy exactly, under the file's rules.
+
+    \b
+    Examples:
+      pursuit evaluate q.parquet --json
+      pursuit evaluate q.parquet --max-rounds 200 --other-rules
+    """
+    from pursuit_mesa.data.opening import open_under
+
+    policy, played = open_under(file, (lab.QTable, lab.Policy), rules, assume_rules, other_rules, tau)
+    score = lab.evaluate(played, policy, start)
+    figures = asdict(score) | {"capture_time": score.capture_time, "rules": played.model_dump()}
+    print_result(as_json, f"{score!r}\n{played!r}", figures)
+
+
+def explain(
+    rules: RuleFlags,
+    file: PolicyFile,
+    out: Annotated[Path, typer.Option(help="Folder for the maps, the tables and a GIF of each loop.")] = Path(
+        "results/explain"
+    ),
+    start: StartOption = "default",
+    seed: SeedOption = 0,
+    tau: Tau = None,
+    assume_rules: AssumeRules = False,
+    other_rules: OtherRules = False,
+    plugins: Plugins = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Show why a policy scores as it does: its actions round the prey, where it stays, and the loops that trap it.
+
+    \b
+    Examples:
+      pursuit explain q.parquet --out why
+    """
+    from pursuit_mesa.data.opening import open_under
+    from pursuit_mesa.experiments.explaining import DIAGNOSIS_FILES, diagnosis_files
+
+    require_free([out / name for name in DIAGNOSIS_FILES], force, [file])
+    policy, played = open_under(file, (lab.QTable, lab.Policy), rules, assume_rules, other_rules, tau)
+    diagnosis = lab.diagnose(played, policy, start)
+    write_files(out, diagnosis_files(diagnosis, policy, seed), force, stale=DIAGNOSIS_FILES)
+    figures = {"cells": diagnosis.cells, "loops": diagnosis.loops_frame()}
+    print_result(as_json, f"{diagnosis}\nThe maps, tables and GIFs are in {out}", figures)
+
+
+def animate(
+    rules: RuleFlags,
+    file: Annotated[Path, typer.Argument(help="A Q-table or policy to play, or a batch to show.")],
+    out: Annotated[Path, typer.Option(help="The .gif file to write.")],
+    episode: Annotated[int, typer.Option(help="Which episode of the seed, or of the batch.")] = 0,
+    seed: SeedOption = 0,
+    start: StartOption = "default",
+    tau: Tau = None,
+    assume_rules: AssumeRules = False,
+    other_rules: OtherRules = False,
+    plugins: Plugins = None,
+    force: Force = False,
+) -> None:
+    """Save one episode as a GIF.
+
+    \b
+    Examples:
+      pursuit animate q.parquet --out chase.gif
+      pursuit animate q.parquet --start fig6 --seed 3 --out fig6.gif
+    """
+    from pursuit_mesa.data.opening import open_under
+    from pursuit_mesa.simulation.film import model_gif, play_episode, replay_episode
+
+    require_suffix(out, "gif")
+    require_free([out], force, [file])
+    thing, played = open_under(file, (lab.QTable, lab.Policy, lab.EpisodeBatch), rules, assume_rules, other_rules, tau)
+    is_batch = isinstance(thing, lab.EpisodeBatch)
+    if is_batch and (seed or start != "default"):
+        raise PursuitError("--seed and --start are for a policy; a batch's episodes have been played")
+    model = replay_episode(thing, episode) if is_batch else play_episode(played, thing, episode, seed, start)
+    write_files(out.parent, {out.name: model_gif(model)}, force)
+    output.print(f"{out}: {model.status}")
+
+
+def _require_table_out(out: Path, force: bool, *inputs: Path | None) -> None:
+    from pursuit_mesa.data.saved import format_of
+
+    format_of(out)
+    require_free([out], force, [each for each in inputs if each])

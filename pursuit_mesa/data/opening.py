@@ -1,0 +1,34 @@
+"""Opening a saved file to go on with it, perhaps under changed rules."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from pursuit_mesa.data.episodes import EpisodeBatch
+from pursuit_mesa.data.saved import read
+from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.support.errors import PursuitError
+
+
+def open_under(
+    path: Path,
+    kinds: tuple[type, ...],
+    changes: dict[str, Any],
+    assume: bool,
+    other: bool = False,
+    tau: float | None = None,
+) -> tuple[Any, Rules]:
+    """What a file holds, and its rules with `changes`.
+
+    Those may contradict a policy's only with `other`, and never a batch's. With `assume` they stand in for missing rules.
+    """
+    with path.open("rb") as file:
+        thing = read(file, str(path), kinds, assumed=Rules(**changes) if assume else None, tau=tau)
+    if (rules := thing.rules.replace(**changes)) != thing.rules:
+        made_under = f"{path} was made under other rules: {thing.rules.differences(rules)}"
+        if isinstance(thing, EpisodeBatch):
+            raise PursuitError(made_under)
+        if not other:
+            raise PursuitError(f"{made_under}; add --other-rules to play under yours all the same")
+        logging.getLogger("pursuit_mesa").warning(made_under)
+    return thing, rules

@@ -1,0 +1,94 @@
+"""A run: one policy to train and score."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, Self
+
+import pandas as pd
+from pydantic import Field
+
+from pursuit_mesa.experiments.conditions import Conditions
+from pursuit_mesa.game.prey import PREY
+from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.learning.registry import LEARNERS
+from pursuit_mesa.learning.settings import MAY_GO_UNUSED
+from pursuit_mesa.support.limits import MAX_EPISODES
+from pursuit_mesa.support.plugins import Code
+from pursuit_mesa.support.settings import not_allowed
+from pursuit_mesa.training.method import METHODS, Demand
+
+
+class Run(Conditions):
+    method: str = "P"
+    episodes: int = Field(10_000, ge=1, le=MAX_EPISODES)
+
+    @property
+    def demand(self) -> Demand | None:
+        return METHODS[self.method].demand(self.episodes, self.learning)
+
+    @property
+    def used(self) -> set[str]:
+        """The settings that affect this run."""
+        used = METHODS[self.method].uses(self.learning)
+        used |= {"method", "episodes", *Rules.model_fields, "evaluation_episodes", "evaluation_rounds"}
+        used |= {"evaluation_tau"} if "tau" in used else set()
+        used |= {"expertise"} if METHODS[self.method].demand(1, self.learning) else set()
+        return used - {"shared"} if self.rules.hunters - self.learning.random_hunters == 1 else used
+
+    def effective(self) -> Self:
+        """This run with the settings that it does not use at their defaults."""
+        used = self.used
+        return type(self)(**{name: value for name, value in self.flat().items() if name in used})
+
+    def settings(self) -> dict[str, Any]:
+        """Every setting as given, used or not."""
+        first = {"method": self.method, "episodes": self.episodes, **self.rules.flat(), **self.learning.flat()}
+        return first | self.flat() | {"evaluation_rounds": self.scoring_rules.max_rounds}
+
+    def columns(self) -> dict[str, Any]:
+        """Every setting under its name in a table of results, with None for those not used."""
+        used, parameters = self.used, dict(self.learning.parameters)
+        settings = {
+            name: value if name in used else None for name, value in self.settings().items() if name not in parameters
+        }
+        settings |= {name: value for name, value in self.learning.learner_parameters.items() if name in used}
+        return {column_name(name): value for name, value in settings.items()}
+
+    def added_code(self) -> list[Code]:
+        """The user's own method, learner and prey that it runs."""
+        learner = [LEARNERS[self.learning.learner]] if "learner" in self.used else []
+        return [each.code for each in (METHODS[self.method], *learner, PREY[self.rules.flee]) if not each.code.is_ours]
+
+
+def column_name(setting: str) -> str:
+    """`success` is both a rule and a measure. In tables the measure keeps the name."""
+    return "success_rule" if setting == "success" else setting
+
+
+def settings_table(runs: Sequence[Run]) -> pd.DataFrame:
+    """Whole numbers stay whole beside blanks."""
+    rows = [run.columns() for run in runs]
+    table = pd.DataFrame([{name: math.nan if value is None else value for name, value in row.items()} for row in rows])
+    whole = {name for row in rows for name, value in row.items() if type(value) is int}
+    return table.astype({name: "Int64" for name in whole if table[name].hasnans and not (table[name] % 1).any()})
+
+
+def first_alike(runs: Sequence[Run]) -> list[int]:
+    """For each run, the place of the first that differs from it only in settings that it does not use."""
+    firsts: dict[Any, int] = {}
+    return [firsts.setdefault(tuple(run.columns().items()), place) for place, run in enumerate(runs)]
+
+
+def unused_settings(runs: Sequence[Run]) -> dict[str, Any]:
+    """Those that were changed, though none of these runs uses them."""
+    used = set().union(*(run.used for run in runs))
+    return {name: value for run in runs for name, value in run.changed().items() if name not in used}
+
+
+def require_possible(runs: Sequence[Run]) -> None:
+    for run in runs:
+        _ = LEARNERS[run.learning.learner]
+        METHODS[run.method].require_possible(run.rules, run.learning)
+    for name, value in unused_settings(runs).items():
+        if name not in (*MAY_GO_UNUSED, "learner"):
+            raise not_allowed(name, value, "none of the methods and learners that are run would use it")
