@@ -116,8 +116,8 @@ def offset(origin: Cells, target: Cells, size: int) -> Cells:
 
 
 def action_number(action: Action) -> int:
+    if isinstance(action, str) and action in ACTIONS:
+        return ACTIONS.index(action)
     if isinstance(action, Integral) and 0 <= int(action) < len(ACTIONS):
         return int(action)
-    if action not in ACTIONS:
-        raise unknown("action", action, ACTIONS, ", or 0 to 4")
-    return ACTIONS.index(action)
+    raise unknown("action", action, ACTIONS, ", or 0 to 4")

@@ -21,7 +21,7 @@ from pursuit_mesa.game.board import (
     offset,
     shifted,
 )
-from pursuit_mesa.game.prey import PREY
+from pursuit_mesa.game.prey import PREY, Behaviour
 from pursuit_mesa.game.rules import Rules
 
 
@@ -58,19 +58,26 @@ def move(rules: Rules, board: Board, action: Action) -> Board:
 def judge(rules: Rules, board: Board) -> Outcome | None:
     """How the move that led to `board` ended the episode, if it did."""
     is_judged = turn.is_judged(rules.judge, turn.mover(board.turn - 1, rules.hunters), rules.hunters)
-    return _outcome(offsets(rules, board), rules.success) if is_judged else None
-
-
-@lru_cache(maxsize=2**16)
-def _outcome(hunters: tuple[Cell, ...], success: str) -> Outcome | None:
-    is_over, succeeds = ending(hunters, success)
-    return Outcome.SUCCESS if succeeds else Outcome.FAILURE if is_over else None
+    is_over, succeeds = ending(offsets(rules, board), rules.success)
+    return (Outcome.SUCCESS if succeeds else Outcome.FAILURE) if is_over and is_judged else None
 
 
 def prey_chances(rules: Rules, board: Board) -> tuple[float, ...]:
     """The probabilities of the prey's five actions."""
-    prey = PREY[rules.flee]
-    return prey.chances(tuple(filter(prey.notices, offsets(rules, board))))
+    return prey_chances_at(rules.flee, offsets(rules, board))
+
+
+def prey_chances_at(flee: str, hunters: tuple[Cell, ...]) -> tuple[float, ...]:
+    """With the hunters at these offsets. An added prey is asked every time, as its code may have been edited."""
+    prey = PREY[flee]
+    return (_remembered if prey.code.is_ours else _asked)(prey, hunters)
+
+
+def _asked(prey: Behaviour, hunters: tuple[Cell, ...]) -> tuple[float, ...]:
+    return prey.chances(tuple(filter(prey.notices, hunters)))
+
+
+_remembered = lru_cache(maxsize=2**16)(_asked)
 
 
 def prey_options(rules: Rules, board: Board) -> list[int]:

@@ -1,7 +1,7 @@
 """What a hunter sees, and the numbering of all views that Q-tables and policies share."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import combinations
 from typing import Any, Self
 
@@ -18,8 +18,6 @@ class View(tuple[Cell | None, ...]):
     Partners are not told apart: those seen come first, sorted.
     """
 
-    __slots__ = ()
-
     def __new__(cls, *places: Cell | None, **named: Cell | None) -> Self:
         names = view_keys(len(places) + len(named))[len(places) :]
         if set(names) != set(named) or len(places) + len(named) < 2:
@@ -35,7 +33,7 @@ class View(tuple[Cell | None, ...]):
     def partners(self) -> tuple[Cell | None, ...]:
         return self[1:]
 
-    @property
+    @cached_property
     def columns(self) -> tuple[int | None, ...]:
         """The values of `view_column_names`."""
         return tuple([number for each in self for number in each or (None, None)])
@@ -72,12 +70,14 @@ def in_sight(other: Cells, width: int) -> Any:
 
 
 def see(rules: Rules, board: Board, hunter: int) -> View:
-    return _view(others(board.cells, hunter, rules.size), rules.view)
+    return view_from(board.cells, hunter, rules.size, rules.view)
 
 
-@lru_cache(maxsize=2**16)
-def _view(offsets: tuple[Cell, ...], width: int) -> View:
-    return View(*(each if in_sight(each, width) else None for each in offsets))
+def view_from(cells: Sequence[Cell], hunter: int, size: int, width: int) -> View:
+    return _view(*[each if in_sight(each, width) else None for each in others(cells, hunter, size)])
+
+
+_view = lru_cache(maxsize=2**16)(View)
 
 
 def window(width: int) -> list[Cell]:

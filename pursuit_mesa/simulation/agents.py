@@ -1,20 +1,25 @@
 """The hunters and the prey."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import mesa
 import numpy as np
 from numpy.typing import NDArray
 
-from pursuit_mesa.game.board import ACTIONS, TIMEOUT, Action, Board, Outcome, action_number, agent_names
+from pursuit_mesa.data.policy import TOLERANCE
+from pursuit_mesa.data.qtable import QTable
+from pursuit_mesa.game.board import ACTIONS, Action, Outcome, action_number, agent_names
 from pursuit_mesa.game.chance import draw, episode_stream, pick
-from pursuit_mesa.game.mechanics import move, prey_chances
-from pursuit_mesa.game.views import View, see
+from pursuit_mesa.game.mechanics import destination, prey_chances_at
+from pursuit_mesa.game.views import View
 from pursuit_mesa.learning.q_learning import TERMINAL
+from pursuit_mesa.simulation.history import Move
 from pursuit_mesa.support.errors import PursuitError
 
 if TYPE_CHECKING:
     from pursuit_mesa.simulation.model import PursuitModel
+
+UNIFORM = np.broadcast_to(1 / len(ACTIONS), len(ACTIONS))  # read-only
 
 
 class Player(mesa.Agent):
@@ -41,24 +46,27 @@ class Player(mesa.Agent):
 
     def choose(self) -> Action:
         """By the draw that the seed gives this move, which is the engine's too."""
-        model = self.model
+        model, chances = self.model, np.asarray(self.probabilities).tolist()
+        if len(chances) != len(ACTIONS) or abs(sum(chances) - 1) > TOLERANCE:
+            raise PursuitError(f"{self.name} should have five probabilities that sum to 1, not {chances}")
         bits = draw(episode_stream(model.seed, model.episode), model.scheduler.clock, model.scheduler.hunters)
-        return ACTIONS[pick(bits, np.asarray(self.probabilities).tolist())]
+        return ACTIONS[pick(bits, chances)]
 
     def act(self, action: Action) -> None:
         """Make the move, and pass the turn on."""
-        model, before = self.model, self.model.board
-        if model.outcome is not None or before.turn != self.index:
+        model = self.model
+        if model.outcome is not None or model.scheduler.current is not self:
             raise PursuitError(f"it is not the turn of {self.name} ({model.status})")
-        number = action_number(action)
-        after = move(model.rules, before, number)
-        if after[self.index] != self.pos:
-            model.grid.move_agent(self, after[self.index])
-        self.remember(before, ACTIONS[number])
-        model.after_move(before, ACTIONS[number], after)
+        grid, number = model.grid, action_number(action)
+        self.action = ACTIONS[number]
+        move = Move(model.board, self.action)
+        self.remember(move)
+        if (cell := destination(grid.cells, self.index, number, grid.width)) != self.pos:
+            grid.move_agent(self, cell)
+        model.after_move(move)
 
-    def remember(self, before: Board, action: str) -> None:
-        self.action = action
+    def remember(self, move: Move) -> None:
+        """It is about to make this move."""
 
 
 class Prey(Player):
@@ -66,21 +74,12 @@ class Prey(Player):
 
     @property
     def probabilities(self) -> NDArray[np.float64]:
-        return np.array(prey_chances(self.model.rules, self.model.board))
+        return np.array(prey_chances_at(self.model.rules.flee, self.model.grid.layout.offsets))
 
     @property
     def options(self) -> list[int]:
         """The actions that it may take."""
-        return np.flatnonzero(self.probabilities).tolist()
-
-
-class Transition(NamedTuple):
-    """The first half of one: the reward and the next view come with the hunter's next turn, or with the end."""
-
-    clock: int
-    board: Board
-    view: View
-    action: str
+        return [action for action, chance in enumerate(self.probabilities) if chance]
 
 
 class Hunter(Player):
@@ -88,33 +87,41 @@ class Hunter(Player):
 
     def __init__(self, model: "PursuitModel", index: int) -> None:
         super().__init__(model, index)
-        self.open: Transition | None = None
+        self.open: tuple[int, Move, View] | None = None  # its last move, with the clock and view, until `complete`
 
     @property
     def view(self) -> View:
-        return see(self.model.rules, self.model.board, self.index)
+        return self.model.grid.layout.views[self.index]
 
     @property
     def probabilities(self) -> NDArray[np.float64]:
-        model = self.model
-        if model.q is None:
-            return model.policy.at(self.view, self.index)
-        return model.q.probabilities(self.view, self.index, model.episode if model.learn else None)
+        model, policy = self.model, self.model.policy
+        if policy is None:
+            return UNIFORM
+        if isinstance(policy, QTable):
+            return policy.probabilities(self.view, self.index, model.episode if model.learn else None)
+        return policy.at(self.view, self.index)
 
-    def remember(self, before: Board, action: str) -> None:
-        rules = self.model.rules
-        self.action, self.reward = action, rules.rewards[TIMEOUT]
-        self.open = Transition(self.model.scheduler.clock, before, see(rules, before, self.index), action)
+    def remember(self, move: Move) -> None:
+        self.open, self.reward = (self.model.scheduler.clock, move, self.view), self.model.rules.step_reward
 
-    def complete(self, board: Board, outcome: Outcome | None) -> None:
+    def complete(self, outcome: Outcome | None) -> None:
         """Its turn has come again, or the episode is over: log its last move, and learn from it."""
-        model, q, last, self.open = self.model, self.model.q, self.open, None
+        model, last, self.open = self.model, self.open, None
         if outcome is not None:
             self.reward = model.rules.rewards[outcome.code]
         if last is None:
             return
-        next_view = see(model.rules, board, self.index) if outcome in (None, Outcome.TIMEOUT) else None
-        model.log.add_transition(model, last, self.reward, next_view)
-        if model.learn and q and self.index < q.learners:
+        clock, move, view = last
+        next_view = self.view if outcome is None or outcome is Outcome.TIMEOUT else None
+        model.log.add_transition(model, clock, move, view, self.reward, next_view)
+        if model.learn:
+            self.learn(view, move.action, self.reward, next_view)
+
+    def learn(self, view: View, action: str, reward: float, next_view: View | None) -> None:
+        """One step of Q-learning, unless it is one of the table's `random_hunters`."""
+        if (q := self.model.q) is None:
+            raise PursuitError("hunters learn in a QTable, and the model has none", "learn")
+        if self.index < q.learners:
             next_row = TERMINAL if next_view is None else q.row(next_view, self.index)
-            q.update(q.row(last.view, self.index), last.action, self.reward, next_row)
+            q.update(q.row(view, self.index), action, reward, next_row)

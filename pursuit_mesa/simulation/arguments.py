@@ -17,25 +17,28 @@ Kind = TypeVar("Kind", bound=Player)
 
 
 def rules_and_policy(
-    rules: Rules | None, policy: QTable | Policy | None, changes: dict[str, Any]
-) -> tuple[Rules, QTable | Policy]:
-    """Without rules, the policy's; without a policy, a table of zeros, on which hunters act at random."""
+    rules: Rules | None, changes: dict[str, Any], policy: QTable | Policy | None, learn: bool
+) -> tuple[Rules, QTable | Policy | None]:
+    """Without rules, the policy's. To learn without a table, a fresh one."""
     require_type("rules", rules, Rules, NoneType)
     require_type("policy", policy, QTable, Policy, NoneType)
     rules = rules or (policy.rules if policy else Rules())
     rules = rules.replace(**changes) if changes else rules
-    policy = policy or QTable(rules)
-    policy.require_view(rules)
+    if learn:
+        policy = _learnable(policy or QTable(rules))
+    if policy:
+        policy.require_view(rules)
     return rules, policy
 
 
-def require_learnable(q: QTable | None) -> None:
+def _learnable(q: QTable | Policy) -> QTable:
     """The `learner` of a trained table says how it was made. That of a blank one would be a wish not granted."""
-    if q is None:
+    if not isinstance(q, QTable):
         raise PursuitError("learn = True is not allowed with a Policy: hunters learn in a QTable", "learn")
     if q.learning.learner != Learning().learner and not q.array.any():
         reason = "the model learns by Q-learning, move by move; train_growing with m = 1 takes any learner"
         raise not_allowed("learner", q.learning.learner, reason)
+    return q
 
 
 def classes(setting: str, given: type[Kind] | Sequence[type[Kind]], base: type[Kind], count: int) -> list[type[Kind]]:

@@ -1,8 +1,8 @@
 """The model's DataCollector."""
 
 from bisect import bisect_left, bisect_right
-from itertools import chain
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 import mesa
 import pandas as pd
@@ -12,8 +12,8 @@ from pursuit_mesa.game import turn
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.game.views import View
 from pursuit_mesa.simulation import reporters
-from pursuit_mesa.simulation.agents import Transition
-from pursuit_mesa.simulation.reporters import Reporters
+from pursuit_mesa.simulation.history import Move
+from pursuit_mesa.simulation.reporters import AGENT_COLUMNS, MODEL_COLUMNS, Reporters
 from pursuit_mesa.support.limits import whole_number
 from pursuit_mesa.support.mesa_models import clocks_at, is_at
 
@@ -32,7 +32,9 @@ class Log(mesa.DataCollector):
     ) -> None:
         self.dtypes, self.hunters = dtypes(rules.hunters), rules.hunters
         tables = {"transitions": list(self.dtypes)}
-        super().__init__(reporters.of_model(of_model), reporters.of_agents(of_agents), tables=tables)
+        of_model = reporters.require_new("model_reporters", of_model, MODEL_COLUMNS)
+        super().__init__(of_model, reporters.of_agents(of_agents), tables=tables)
+        self.model_vars: dict[str, list[Any]] = {name: [] for name in (*MODEL_COLUMNS, *of_model)}
         self.limit = None if limit is None else whole_number("log_limit", limit, 0, 10**12)
         self.opened_at = 0  # the rounds played before this episode
 
@@ -43,22 +45,34 @@ class Log(mesa.DataCollector):
         else:
             with clocks_at(model, model.rounds_played):
                 super().collect(model)
+        _append(self.model_vars, reporters.model_row(model))
 
-    def add_transition(self, model: "PursuitModel", made: Transition, reward: float, next_view: View | None) -> None:
-        clock, board, view, action = made
+    def _record_agents(self, model: "PursuitModel") -> Iterable[tuple[Any, ...]]:
+        """Mesa's records, made a row at a time unless reporters were added."""
+        if len(self.agent_reporters) > len(AGENT_COLUMNS):
+            return super()._record_agents(model)
+        return [(model.rounds_played, each.unique_id, *reporters.agent_row(each)) for each in model.agents]
+
+    def add_transition(
+        self, model: "PursuitModel", clock: int, move: Move, view: View, reward: float, next_view: View | None
+    ) -> None:
+        board, action = move
         row = (
-            *(model.episode, turn.round_of(clock, self.hunters), board.turn + 1),
-            *chain(*board.cells),
+            model.episode,
+            turn.round_of(clock, self.hunters),
+            board.turn + 1,
+            *sum(board.cells, ()),
             *view.columns,
-            *(action, reward),
+            action,
+            reward,
             *(next_view.columns if next_view else [None] * len(view.columns)),
-            *(model.outcome and model.outcome.value, model.first_board.turn > 0),
+            model.outcome and model.outcome.value,
+            self.began_in_mid_round,
         )
-        for column, value in zip(self.tables["transitions"].values(), row, strict=True):
-            column.append(value)
+        _append(self.tables["transitions"], row)
 
     def get_model_vars_dataframe(self) -> pd.DataFrame:
-        return super().get_model_vars_dataframe().set_index("Step")
+        return pd.DataFrame(self.model_vars).set_index("Step")
 
     def get_agent_vars_dataframe(self) -> pd.DataFrame:
         frame = super().get_agent_vars_dataframe()
@@ -70,7 +84,7 @@ class Log(mesa.DataCollector):
 
     def open_episode(self, model: "PursuitModel") -> None:
         """Forgets an earlier try at this episode. Step 0 is the board that the first round begins on."""
-        self.opened_at = model.rounds_played
+        self.opened_at, self.began_in_mid_round = model.rounds_played, model.first_board.turn > 0
         transitions = bisect_left(self.tables["transitions"]["episode"], model.episode)
         steps = bisect_right(self.model_vars["Step"], self.opened_at) if self.opened_at else 0
         self._forget(slice(transitions, None), slice(steps, None))
@@ -95,3 +109,8 @@ class Log(mesa.DataCollector):
             del column[steps]
         for column in self.tables["transitions"].values():
             del column[transitions]
+
+
+def _append(table: dict[str, list[Any]], row: tuple[Any, ...]) -> None:
+    """To the first so many columns, in a fraction of the time of `add_table_row`."""
+    any(map(list.append, table.values(), row))

@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from mesa.space import MultiGrid
-
 from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.game import turn
@@ -13,9 +11,10 @@ from pursuit_mesa.game.board import Action, Board, Outcome, action_number
 from pursuit_mesa.game.mechanics import judge
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.game.starts import Start, episode_start, is_drawn, start_board
-from pursuit_mesa.simulation import arguments, display, history
+from pursuit_mesa.simulation import arguments, display
 from pursuit_mesa.simulation.agents import Hunter, Prey
-from pursuit_mesa.simulation.history import Move
+from pursuit_mesa.simulation.grid import Torus
+from pursuit_mesa.simulation.history import Move, boards, rewind
 from pursuit_mesa.simulation.log import Log, Reporters
 from pursuit_mesa.simulation.scheduler import FixedOrder
 from pursuit_mesa.support.limits import MAX_EPISODES, whole_number
@@ -31,6 +30,7 @@ class PursuitModel(Model):
     Mesa's `run_model()` stops after `episodes`. `log_limit` caps the transitions kept of earlier episodes.
     """
 
+    round: int  # from 1
     outcome: Outcome | None  # None while the episode is under way
     history: list[Move]  # of this episode
 
@@ -52,13 +52,11 @@ class PursuitModel(Model):
     ) -> None:
         seed = resolve_seed(rng)
         super().__init__(rng=seed)
-        rules, policy = arguments.rules_and_policy(rules, policy, kwargs)
+        rules, policy = arguments.rules_and_policy(rules, kwargs, policy, learn)
         self.rules, self.policy, self.seed, self.learn = rules, policy, seed, learn
-        self.q = policy if isinstance(policy, QTable) else None
-        if learn:
-            arguments.require_learnable(self.q)
         self.start = None if is_drawn(rules, start) else start_board(rules, start)
         self.episodes = None if episodes is None else whole_number("episodes", episodes, 1, MAX_EPISODES)
+        self.deadline = turn.deadline(rules.max_rounds, rules.hunters)
         self.episode = self.rounds_played = 0
         self.tally: Counter[Outcome] = Counter()
 
@@ -66,18 +64,17 @@ class PursuitModel(Model):
         self.hunters = [kind(self, index) for index, kind in enumerate(hunter_classes)]
         self.prey = arguments.classes("prey_class", prey_class, Prey, 1)[0](self, rules.hunters)
         self.scheduler = FixedOrder([*self.hunters, self.prey])
-        self.grid = MultiGrid(rules.size, rules.size, torus=True)
+        self.grid = Torus(rules, self.scheduler.agents)
         self.datacollector = self.log = Log(rules, model_reporters, agent_reporters, log_limit)
         self.set_up(episode_start(rules, self.start, seed, 0))
 
     @property
-    def board(self) -> Board:
-        return Board.of([agent.pos for agent in self.scheduler.agents], self.scheduler.turn)
+    def q(self) -> QTable | None:
+        return self.policy if isinstance(self.policy, QTable) else None
 
     @property
-    def round(self) -> int:
-        """The one under way, from 1, or the one that the episode ended in."""
-        return turn.round_of(self.scheduler.clock - (self.outcome is not None), self.rules.hunters)
+    def board(self) -> Board:
+        return Board.of(self.grid.cells, self.scheduler.turn)
 
     def step(self) -> None:
         """Play to the end of the round. After an episode's end, play the first round of the next."""
@@ -122,23 +119,23 @@ class PursuitModel(Model):
         for hunter in self.hunters:
             hunter.open = None
         self.scheduler.set_clock(board.turn)
-        self.first_board, self.outcome, self.history = board, None, []
+        self.first_board, self.round, self.outcome, self.history = board, 1, None, []
         self.running = self.episodes is None or self.episode < self.episodes
         self.log.open_episode(self)
 
-    def after_move(self, before: Board, action: str, after: Board) -> None:
+    def after_move(self, move: Move) -> None:
         """An agent has acted: pass the turn on, and judge."""
         rules, scheduler = self.rules, self.scheduler
-        self.history.append(Move(before, action))
+        self.history.append(move)
         scheduler.set_clock(scheduler.clock + 1)
-        self.outcome = judge(rules, after)
-        if self.outcome is None and scheduler.clock == turn.deadline(rules.max_rounds, rules.hunters):
+        self.outcome = judge(rules, self.board) if self.grid.layout.is_cornered else None
+        if self.outcome is None and scheduler.clock == self.deadline:
             self.outcome = Outcome.TIMEOUT
 
         if self.outcome is not None:
-            self._end_episode(self.outcome, before.turn)
+            self._end_episode(self.outcome, move.board.turn)
         elif scheduler.current is not self.prey:
-            self.hunters[scheduler.turn].complete(after, None)
+            self.hunters[scheduler.turn].complete(None)
         if self.outcome is not None or scheduler.turn == 0:
             self._end_round()
 
@@ -148,16 +145,18 @@ class PursuitModel(Model):
         for agent in self.scheduler.agents[moved_last + 1 :]:
             agent.action = None
         for hunter in self.hunters[moved_last + 1 :] + self.hunters[: moved_last + 1]:  # in the order they moved
-            hunter.complete(self.board, outcome)
+            hunter.complete(outcome)
 
     def _end_round(self) -> None:
         self.rounds_played += 1
         self.log.collect(self)
         if self.datacollector is not self.log:
             self.datacollector.collect(self)
+        if self.outcome is None:
+            self.round = turn.round_of(self.scheduler.clock, self.scheduler.hunters)
 
-    boards = property(history.boards)
-    rewind = history.rewind
+    boards = property(boards)
+    rewind = rewind
     status = property(display.status)
     __repr__ = display.text
     _repr_svg_ = display.svg

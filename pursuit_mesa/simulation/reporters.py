@@ -1,13 +1,13 @@
-"""The columns of the model's and the agents' tables. Unlike lambdas and Mesa's own readers of names, they pickle."""
+"""The columns of the model's and the agents' tables."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import mesa
 
-from pursuit_mesa.game import turn
 from pursuit_mesa.game.board import Outcome
+from pursuit_mesa.simulation.agents import Player
 from pursuit_mesa.support.settings import not_allowed
 
 if TYPE_CHECKING:
@@ -15,50 +15,40 @@ if TYPE_CHECKING:
 
 Reporters = Mapping[str, Any]  # as a DataCollector takes them
 
+MODEL_COLUMNS = ("Step", "episode", "round", "outcome", "successes", "failures", "timeouts")
+COUNTED = tuple(Outcome)
+AGENT_COLUMNS = ("episode", "agent", "x", "y", "action", "reward")
 
-def of_model(added: Reporters | None) -> Reporters:
-    ours = {"Step": "rounds_played", "episode": "episode", "round": _round, "outcome": _outcome}
-    tally = dict(zip(("successes", "failures", "timeouts"), (partial(_count, each) for each in Outcome), strict=True))
-    return _joined("model_reporters", ours | tally, added)
+
+def model_row(model: "PursuitModel") -> tuple[Any, ...]:
+    outcome, tally = model.outcome and model.outcome.value, [model.tally.get(each, 0) for each in COUNTED]
+    return model.rounds_played, model.episode, model.round if model.history else 0, outcome, *tally
+
+
+def agent_row(agent: mesa.Agent) -> tuple[Any, ...]:
+    """Of another agent, such as a marker, its class and its place."""
+    x, y = agent.pos or (None, None)
+    if isinstance(agent, Player):
+        return agent.model.episode, agent.name, x, y, agent.action, agent.reward
+    return agent.model.episode, type(agent).__name__, x, y, None, None
 
 
 def of_agents(added: Reporters | None) -> Reporters:
-    """An agent that lacks an attribute, as a marker may, reports None."""
-    ours = {"episode": _episode, "agent": "name", "x": _x, "y": _y, "action": "action", "reward": "reward"}
-    joined = _joined("agent_reporters", ours, added)
-    return {name: partial(_attribute, each) if isinstance(each, str) else each for name, each in joined.items()}
+    """These pickle, unlike Mesa's own readers of names. An agent that lacks an attribute reports None."""
+    ours = {name: partial(_column, place) for place, name in enumerate(AGENT_COLUMNS)}
+    theirs = require_new("agent_reporters", added, AGENT_COLUMNS)
+    return ours | {name: partial(_named, each) if isinstance(each, str) else each for name, each in theirs.items()}
 
 
-def _joined(setting: str, ours: Reporters, added: Reporters | None) -> Reporters:
+def require_new(setting: str, added: Reporters | None, ours: Collection[str]) -> Reporters:
     if taken := [name for name in added or () if name in ours]:
         raise not_allowed(setting, taken[0], f"the log already has {', '.join(ours)}")
-    return {**ours, **(added or {})}
+    return added or {}
 
 
-def _round(model: "PursuitModel") -> int:
-    """That of the last move."""
-    return turn.round_of(model.scheduler.clock - 1, model.rules.hunters) if model.history else 0
+def _column(place: int, agent: mesa.Agent) -> Any:
+    return agent_row(agent)[place]
 
 
-def _outcome(model: "PursuitModel") -> str | None:
-    return model.outcome and model.outcome.value
-
-
-def _count(outcome: Outcome, model: "PursuitModel") -> int:
-    return model.tally.get(outcome, 0)
-
-
-def _episode(agent: mesa.Agent) -> int:
-    return agent.model.episode
-
-
-def _x(agent: mesa.Agent) -> int | None:
-    return agent.pos and agent.pos[0]
-
-
-def _y(agent: mesa.Agent) -> int | None:
-    return agent.pos and agent.pos[1]
-
-
-def _attribute(name: str, agent: mesa.Agent) -> Any:
+def _named(name: str, agent: mesa.Agent) -> Any:
     return getattr(agent, name, None)

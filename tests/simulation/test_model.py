@@ -1,29 +1,25 @@
-import gc
-import warnings
-import weakref
+"""Stepping, rewinding and the log."""
 
-import mesa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from mesa.space import MultiGrid
 from pandas.testing import assert_frame_equal
-from strategies import any_rules, random_policy, seeds
+from strategies import any_game, random_policy, seeds
 
 from pursuit_mesa import (
     Board,
     EpisodeBatch,
+    Learning,
     Outcome,
     Policy,
     PursuitError,
     PursuitModel,
+    QTable,
     Rules,
     collect,
-    evaluate,
-    plan,
 )
-from pursuit_mesa.simulation.film import play_episode, replay_episode
-from pursuit_mesa.simulation.playback import Playback
+from pursuit_mesa.simulation.history import bookmark, restore
 
 
 def transitions(model):
@@ -62,32 +58,6 @@ def test_reporters_are_the_same_by_round_and_by_agent(rules):
     assert variables["round"].to_dict() == {0: 0, 1: 1, 2: 2, 3: 3, 4: 4, 5: 5}
     assert agents.index.names == ["Step", "AgentID"]
     assert tuple(map(tuple, agents.loc[5, ["x", "y"]].to_numpy())) == by_round.board.cells
-
-
-def test_mesas_own_ways_to_run():
-    rules = Rules(max_rounds=4)
-    model = PursuitModel(rules, rng=0, episodes=3)
-    model.run_model()
-    assert_frame_equal(transitions(model), collect(rules, 3, 0).to_frame())
-    with warnings.catch_warnings(action="ignore"):  # of its own arguments, which differ between versions
-        rows = mesa.batch_run(
-            PursuitModel, {"rules": [rules]}, max_steps=2, data_collection_period=1, display_progress=False
-        )
-    assert [(row["x"], row["y"]) for row in rows if row["Step"] == 0] == [(0, 6), (6, 0), (3, 3)]
-    assert {row["round"] for row in rows if row["Step"] == 1} == {1}
-
-
-def test_arguments_of_the_wrong_type_are_named(rules):
-    frame = Policy.random(rules).to_frame()
-    for slip in (lambda: PursuitModel(Policy.random(rules)), lambda: evaluate(rules, frame), lambda: plan(frame)):
-        with pytest.raises(PursuitError, match="should be of type"):
-            slip()
-
-
-def test_boards_of_two_sizes_can_be_edited(rules):
-    playback = Playback([Policy.random(Rules(size=5)), Policy.random(rules)], 0)
-    playback.place(0, (6, 6), lane=1)
-    assert [lane.model.board.hunter1 for lane in playback.lanes] == [(0, 4), (6, 6)]
 
 
 def test_a_timeout_pays_nothing_and_keeps_its_next_views():
@@ -138,73 +108,89 @@ def test_the_log_limit_drops_whole_episodes():
     assert set(variables["episode"]) == set(agents["episode"]) == set(log["episode"])
 
 
-COMMANDS = st.lists(st.tuples(st.sampled_from(["agent", "round", "seek", "place", "next"]), st.integers(0, 48)))
+def test_an_agent_that_did_not_move_in_a_round_has_no_action():
+    model = PursuitModel(start=Board((3, 0), (3, 5), (3, 3)), step_reward=-2)
+    for action in ("up", "down", "down", "stay", "down"):  # the prey flees to (3, 2), next to hunter 1
+        model.step_agent(action)
+    assert model.outcome == "success"
+    agents = frames(model)[2].fillna({"action": "-"})[["action", "reward"]]
+    assert agents.loc[1].to_numpy().tolist() == [["up", -2], ["down", -2], ["down", 0]]
+    assert agents.loc[2].to_numpy().tolist() == [["stay", 100], ["down", 100], ["-", 0]]
 
 
-@given(any_rules(sizes=(3, 4, 5), caps=(2, 9)), seeds, COMMANDS.filter(lambda commands: len(commands) > 8))
+@given(any_game(), seeds)
+def test_the_agents_table_has_the_actions_of_the_transitions(rules, seed):
+    model = PursuitModel(rules, rng=seed, episodes=4)
+    model.run_model()
+    log, _, agents = frames(model)
+    assert agents.query("agent != 'prey'")["action"].dropna().tolist() == log["action"].tolist()
+
+
+def test_restoring_an_earlier_episode():
+    model, plain = (PursuitModel(size=5, placement="random", rng=0) for _ in range(2))
+    for each in (model, plain):
+        each.finish_episode()
+        each.finish_episode()
+    mark = bookmark(model)
+    model.finish_episode()
+    later = bookmark(model)
+    restore(model, mark)
+    assert (model.boards, model.tally, model.outcome) == (plain.boards, plain.tally, plain.outcome)
+    for ours, theirs in zip(frames(model), frames(plain), strict=True):
+        assert_frame_equal(ours, theirs)
+    with pytest.raises(PursuitError, match="bookmark is of episode 2"):
+        restore(model, later)
+
+
+COMMANDS = st.tuples(st.sampled_from(["step_agent", "step", "rewind", "place", "new_episode"]), st.integers(0, 48))
+
+
+@given(any_game(caps=(2, 9)), seeds, st.lists(COMMANDS, min_size=20))
 def test_any_stepping_and_editing_leaves_a_truthful_log(rules, seed, commands):
-    playback = Playback([Policy.random(rules), random_policy(rules, seed)], seed)
+    model = PursuitModel(rules, random_policy(rules, seed), rng=seed)
     for name, number in commands:
+        board, cell = model.board, (number % rules.size, number // 7 % rules.size)
         if name == "place":
-            before = playback.model.board
             try:
-                playback.place(number % 3, (number % rules.size, number // 7 % rules.size))
+                model.new_episode(board.placed(number % (rules.hunters + 1), cell))
             except PursuitError:
-                assert playback.model.board == before
-        elif name == "seek":
-            playback.seek(number % 9)
-        elif name == "next":
-            playback.next_episode()
+                assert model.board == board
+        elif name == "rewind":
+            model.rewind(number % len(model.boards))
         else:
-            playback.step(whole_round=name == "round")
-    for lane in playback.lanes:
-        log = lane.transitions()
-        assert not log.duplicated(["episode", "round", "hunter"]).any()
-        finished = log[log["episode"].isin(log.dropna(subset="outcome")["episode"])].reset_index(drop=True)
-        assert_frame_equal(EpisodeBatch.from_frame(log, rules).to_frame(), finished)
+            getattr(model, name)()
+    model.finish_episode()
+    log, variables, agents = frames(model)
+    assert variables.index.tolist() == agents.index.unique("Step").tolist() == list(range(model.rounds_played + 1))
+    assert not log.duplicated(["episode", "round", "hunter"]).any()
+    finished = log[log["episode"].isin(log.dropna(subset="outcome")["episode"])].reset_index(drop=True)
+    assert_frame_equal(EpisodeBatch.from_frame(log, rules).to_frame(), finished)
 
 
-def test_seeking_forward_repeats_moves_made_by_hand(rules):
-    playback = Playback([Policy.random(rules)], 0)
-    for action in ("left", "left", "stay", "up"):
-        playback.step(action=action)
-    boards = playback.model.boards
-    playback.seek(1)
-    assert (playback.position(), playback.length()) == (1, 4)
-    playback.seek(4)
-    assert playback.model.boards == boards
-    playback.seek(1)
-    playback.step(action="down")
-    assert playback.length() == 2
+def test_a_hunter_explores_only_while_it_learns_and_a_random_one_always():
+    rules = Rules(hunters=3, size=5)
+    q = QTable(rules, Learning(epsilon=0.5, anneal=0.5, random_hunters=1))
+    q.array[:, 0] = 100
+    learning, playing = PursuitModel(policy=q, learn=True, rng=0), PursuitModel(policy=q)
+    learning.step_agent()
+    learning.new_episode()
+    assert learning.hunters[1].probabilities == pytest.approx([0.8, 0.05, 0.05, 0.05, 0.05])
+    assert playing.hunters[1].probabilities.tolist() == [1, 0, 0, 0, 0]
+    assert learning.hunters[2].probabilities.tolist() == playing.hunters[2].probabilities.tolist() == [0.2] * 5
 
 
-def test_the_endless_chase_is_recognised_and_skipped_truthfully(rules):
-    playback = Playback([Policy.from_function(rules, lambda view: [0, 0, 0, 1, 0])], 0)
-    playback.set_up(Board((1, 3), (1, 0), (3, 3)))
-    for _ in range(20):
-        playback.step(whole_round=True)
-    assert not playback.is_stuck()
-    playback.step(whole_round=True)
-    assert playback.lanes[0].chase == (22, pytest.approx(1))
-    playback.next_episode()
-    assert (playback.model.episode, playback.model.tally) == (1, {Outcome.TIMEOUT: 1})
-
-
-def test_a_discarded_playback_frees_its_models(rules):
-    model = weakref.ref(Playback([Policy.random(rules)], 0).model)
-    gc.collect()
-    assert model() is None
-
-
-@given(any_rules(), seeds)
-def test_a_stored_episode_replays_as_it_was_played(rules, seed):
-    batch = collect(rules, 4, seed)
-    played, replayed = play_episode(rules, Policy.random(rules), 3, seed), replay_episode(batch, 3)
-    assert (replayed.boards[:-1], replayed.outcome) == (played.boards[:-1], played.outcome)
-    assert_frame_equal(transitions(replayed), batch[3].to_frame())
-
-
-def test_it_shows_itself(rules):
-    model = PursuitModel(rules, start="fig6")
-    assert "hunter 1 to move; hunters at (3, 1) and (2, 4)" in repr(model)
-    assert model._repr_svg_().count("#cfe3fb") == 25
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"rules": Policy.random(Rules())}, "rules should be of type Rules"),
+        ({"policy": Policy.random(Rules()), "hunters": 3}, "hunters = 2, not 3"),
+        ({"policy": QTable(Rules(), Learning(learner="backward")), "learn": True}, "learner = 'backward'"),
+        ({"sise": 5}, "did you mean 'size'"),
+        ({"hunters": 3, "start": "fig6"}, "two hunters"),
+        ({"hunter_class": [int, int]}, "subclass of Hunter"),
+        ({"model_reporters": {"round": "steps"}}, "already has"),
+    ],
+)
+def test_what_cannot_be_honoured_is_refused(arguments, words):
+    with pytest.raises(PursuitError, match=words):
+        PursuitModel(**arguments)
