@@ -4,6 +4,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 from pathlib import Path
 from threading import Event, Thread
 from typing import Any
@@ -14,20 +15,25 @@ from benchmarks.measure import Ratio, best_seconds
 from pursuit_mesa import BatchTrainer, Rules, collect, load, save
 
 EPISODES = {"collect": 20_000, "train": 20_000, "save": 2000, "load": 2000}  # and ten times as many
+TEAMS = (2, 3)
 
 
 def ratios() -> Iterator[Ratio]:
     with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
-        for stage, episodes in EPISODES.items():
-            small, large = (pool.submit(cost, stage, each, Path(folder)).result() for each in (episodes, 10 * episodes))
+        for hunters, (stage, episodes) in product(TEAMS, EPISODES.items()):
+            small, large = (
+                pool.submit(cost, stage, hunters, each, Path(folder)).result() for each in (episodes, 10 * episodes)
+            )
             for what, unit, before, after in zip(("time", "memory"), ("ms", "MB"), small, large, strict=True):
                 detail = f"{after:,.0f} and {before:,.0f} {unit}"
-                yield Ratio(f"{stage}: {what} for 10× the episodes", after / before, 11, False, detail)
+                yield Ratio(
+                    f"{stage}, {hunters} hunters: {what} for 10× the episodes", after / before, 11, False, detail
+                )
 
 
-def cost(stage: str, episodes: int, folder: Path) -> tuple[float, float]:
+def cost(stage: str, hunters: int, episodes: int, folder: Path) -> tuple[float, float]:
     """Milliseconds, and the peak megabytes above those of a warmed-up process, the stage's batch included."""
-    prepare(stage, 200, folder)()
+    prepare(stage, hunters, 200, folder)()
     process, done, peaks = psutil.Process(), Event(), []
     resting = process.memory_info().rss
 
@@ -37,7 +43,7 @@ def cost(stage: str, episodes: int, folder: Path) -> tuple[float, float]:
             time.sleep(0.001)
 
     Thread(target=watch).start()
-    work = prepare(stage, episodes, folder)
+    work = prepare(stage, hunters, episodes, folder)
     kept = work()
     peaks.append(process.memory_info().rss)
     done.set()
@@ -52,8 +58,8 @@ def cost(stage: str, episodes: int, folder: Path) -> tuple[float, float]:
     return 1e3 * best / times, (max(peaks) - resting) / 1e6
 
 
-def prepare(stage: str, episodes: int, folder: Path) -> Callable[[], Any]:
-    rules, path = Rules(), folder / f"{episodes}.parquet"
+def prepare(stage: str, hunters: int, episodes: int, folder: Path) -> Callable[[], Any]:
+    rules, path = Rules(hunters=hunters), folder / f"{hunters}-{episodes}.parquet"
     if stage == "collect":
         return lambda: collect(rules, episodes, 0)
     if stage == "load":

@@ -19,7 +19,7 @@ def to_arrays(rules: Rules, moves: Moves) -> dict[str, NDArray[Any]]:
     require_memory(count * (2 * rules.view**2 * len(PLANES) + 100), f"making arrays of {count:,} transitions")
     found = transitions_of(rules, moves)
     order = np.lexsort((found.hunter, np.repeat(np.arange(len(lengths)), lengths)))
-    found = Transitions(*(each[order] for each in found))
+    found = Transitions._make(each[order] for each in found)
     return {
         "observations": observations_of(found.view, rules),
         "actions": found.action.astype(np.int64),

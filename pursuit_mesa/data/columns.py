@@ -90,7 +90,8 @@ class Columns:
             meanings = np.array([_meaning(text) for text in texts], object)[codes]
             if (empty := meanings == "").any() and not empty.all():
                 self.refuse(empty, f"{name} is empty; is the file truncated?")
-            self.refuse_cells(name, meanings != meanings[0], f"{first}, as on the first row")
+            usual = texts[pd.Series(codes).mode()[0]]
+            self.refuse_cells(name, meanings != _meaning(usual), f"{usual}, as on other rows")
         return first or None
 
     def refuse_cells(self, name: str, wrong: NDArray[np.bool_], expected: str) -> None:

@@ -3,7 +3,7 @@
 import csv
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Generator
 from io import TextIOWrapper
 from typing import BinaryIO
 
@@ -19,7 +19,7 @@ HEADER = re.compile(r"\bprey_dx\b", re.IGNORECASE)  # a column that every kind o
 LONGEST_LINE = 16_384
 
 
-def read_csv(file: BinaryIO) -> Iterator[pd.DataFrame]:
+def read_csv(file: BinaryIO) -> Generator[pd.DataFrame, None, None]:
     """Cells stay text, each distinct one stored once. As floats they would lose digits, or hide that 2 was 2.000."""
     head = file.read(LONGEST_LINE)
     require_memory_to_read(file.seek(0, 2) * head.count(b"\n") // len(head))

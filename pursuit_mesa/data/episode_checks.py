@@ -46,8 +46,8 @@ class Rows(NamedTuple):
         labels, *arrays = zip(*pieces, strict=True)
         return cls._make([labels[0].append(list(labels[1:])), *map(np.concatenate, arrays)])
 
-    def at(self, which: Any) -> Self:
-        return self._make(each[which] for each in self)
+    def at(self, which: Any) -> "Rows":
+        return Rows._make(each[which] for each in self)
 
     @property
     def begins(self) -> NDArray[np.bool_]:

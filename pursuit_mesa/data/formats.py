@@ -1,8 +1,11 @@
 """Tables on disk, read and written a piece at a time."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from contextvars import copy_context
 from itertools import chain
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 import pandas as pd
 import pyarrow as pa
@@ -20,13 +23,15 @@ UNREAD = {  # by their first bytes
     b"\x1f\x8b": "compressed with gzip (.gz); unpack it first",
 }
 
+Piece = TypeVar("Piece")
+
 
 def write_table(pieces: Iterable[pd.DataFrame], file: BinaryIO, format_: str) -> None:
     tables = (pa.Table.from_pandas(piece, preserve_index=False, nthreads=1) for piece in pieces)
     first = next(tables)
     writer = pyarrow.parquet.ParquetWriter if format_ == "parquet" else pyarrow.csv.CSVWriter
-    with writer(file, first.schema) as out:
-        for table in chain([first], tables):
+    with writer(file, first.schema) as out, closing(_ahead(tables)) as rest:
+        for table in chain([first], rest):
             out.write_table(table)
 
 
@@ -39,4 +44,19 @@ def read_table(file: BinaryIO) -> Generator[pd.DataFrame, None, None]:
     for signature, what in UNREAD.items():
         if head.startswith(signature):
             raise PursuitError(f"only Parquet and CSV are read, and this file is {what}")
-    yield from (read_parquet if head == b"PAR1" else read_csv)(file)
+    with closing((read_parquet if head == b"PAR1" else read_csv)(file)) as pieces:
+        yield from _ahead(pieces)
+
+
+def _ahead(pieces: Iterator[Piece]) -> Generator[Piece, None, None]:
+    """The same pieces, each made on another core while the one before is used."""
+    context = copy_context()  # which holds the signals that cancel work
+
+    def make_next() -> Piece | None:
+        return context.run(next, pieces, None)
+
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(make_next)
+        while (piece := coming.result()) is not None:
+            coming = pool.submit(make_next)
+            yield piece

@@ -20,7 +20,7 @@ def open_under(
 ) -> tuple[Any, Rules]:
     """What a file holds, and its rules with `changes`.
 
-    Those may contradict a policy's only with `other`, and never a batch's. With `assume` they stand in for missing rules.
+    Those may contradict a policy's only with `other`, and never a batch's. With `assume` they serve if it has none.
     """
     with path.open("rb") as file:
         thing = read(file, str(path), kinds, assumed=Rules(**changes) if assume else None, tau=tau)

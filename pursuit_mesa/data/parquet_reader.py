@@ -1,6 +1,6 @@
 """Reading a Parquet file in pieces, whose rows are labelled with their position from 0."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -15,13 +15,14 @@ ROWS_AT_ONCE = 500_000
 NULLABLE = {pa.int8(): pd.Int8Dtype(), pa.int64(): pd.Int64Dtype()}  # else an empty cell makes floats of them
 
 
-def read_parquet(file: BinaryIO) -> Iterator[pd.DataFrame]:
+def read_parquet(file: BinaryIO) -> Generator[pd.DataFrame, None, None]:
     try:
         source, done = pyarrow.parquet.ParquetFile(file), 0
         require_memory_to_read(source.metadata.num_rows)
         constants = _constants(source.metadata)
         varying = [name for name in source.schema_arrow.names if name not in constants]
-        for piece in source.iter_batches(ROWS_AT_ONCE, columns=varying):
+        groups = range(source.num_row_groups)
+        for piece in (each for group in groups for each in source.iter_batches(ROWS_AT_ONCE, [group], varying)):
             codes = np.zeros(len(piece), np.int8)
             columns = {name: _array(column) for name, column in zip(piece.schema.names, piece.columns, strict=True)}
             columns |= {name: pd.Categorical.from_codes(codes, dtype=each) for name, each in constants.items()}

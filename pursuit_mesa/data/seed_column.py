@@ -4,6 +4,7 @@ import math
 from decimal import Decimal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from pursuit_mesa.data.columns import Columns, is_whole
@@ -32,7 +33,7 @@ class Seeds:
         columns.refuse_cells("seed", is_wrong[codes], "a whole number, in plain digits")
         is_float32 = str(columns["seed"].dtype).lower().startswith(("float32", "float["))
         positions = np.zeros(len(texts), np.int64)
-        for code in np.unique(codes):
+        for code in pd.unique(codes):
             seed = Decimal(texts[code]) if texts[code] else None
             self._are_exact &= seed is None or seed < _exact_below(texts[code], is_float32)
             positions[code] = self._met.setdefault(seed, len(self._met))

@@ -53,28 +53,25 @@ def stamp(frame: pd.DataFrame, rules: Rules, seed: int | None, learning: Learnin
 
 def format_version(columns: Columns) -> int | None:
     """The version that a table states, which must be one that this release reads."""
-    if (text := columns.constant("format_version")) is None:
-        return None
-    if not is_whole(text) or number(text) < 1:
-        columns.refuse_cells("format_version", np.array([True]), "a whole number from 1, in plain digits")
-    if number(text) > FORMAT_VERSION:
+    if (version := _count(columns, "format_version")) and version > FORMAT_VERSION:
         raise PursuitError(
-            f"the file has format version {number(text):g}, newer than this release reads ({FORMAT_VERSION}); "
+            f"the file has format version {version}, newer than this release reads ({FORMAT_VERSION}); "
             "upgrade pursuit-mesa"
         )
-    return int(number(text))
+    return version
 
 
 def stated_rules(columns: Columns) -> Rules | None:
     version = format_version(columns) or 1
     if not (stated := _read(columns, Rules, Rules.model_fields, RULE)):
         return None
-    is_format_1 = version == 1 and stated.keys() <= set(FORMAT_1_RULES)
+    count = _count(columns, RULE_COUNT)
+    is_format_1 = version == 1 and count is None and stated.keys() <= set(FORMAT_1_RULES)
     names = FORMAT_1_RULES if is_format_1 else tuple(Rules.model_fields)
-    if len(stated) < number(columns.constant(RULE_COUNT) or str(len(names))) or stated.keys() < set(FORMAT_1_RULES):
-        if missing := [RULE + name for name in Rules.model_fields if name not in stated and name in names]:
+    if len(stated) < (count or len(names)) or not stated.keys() >= set(FORMAT_1_RULES):
+        if missing := [RULE + name for name in names if name not in stated]:
             raise PursuitError(f"the table states its rules only in part: it lacks {', '.join(missing)}")
-        raise PursuitError("the table states rules that are missing, or newer than this release; upgrade pursuit-mesa")
+        raise PursuitError("the table states rules that are newer than this release; upgrade pursuit-mesa")
     if (prey := stated["flee"]) not in PREY:
         plugin = columns.constant(PLUGIN)
         remedy = f"load it with --plugin {plugin} (in Python, load_plugin)" if plugin else "run the code that adds it"
@@ -90,7 +87,9 @@ def require_rules(columns: Columns, rules: Rules) -> None:
 
 def stated_learning(columns: Columns, tau: float | None = None) -> Learning:
     """The settings of a Q-table. `tau` must agree with the table's, or stand in if it has none."""
-    stated = _read(columns, Learning, [name for name in Learning.model_fields if name not in UNSTAMPED])
+    version = format_version(columns)
+    names = (*FORMAT_1_LEARNING, *OF_EVERY_TABLE) if version == 1 else Learning.model_fields
+    stated = _read(columns, Learning, [name for name in names if name not in UNSTAMPED])
     if "tau" not in stated and tau is None:
         raise PursuitError(
             "the Q-table has no column tau, the temperature at which it is acted on; "
@@ -99,9 +98,9 @@ def stated_learning(columns: Columns, tau: float | None = None) -> Learning:
         )
     stated = {"tau": tau} | stated
     missing = [name for name in OF_EVERY_TABLE if name not in stated and name not in UNSTAMPED]
-    if missing and (format_version(columns) or 1) > 1:
+    if missing and version not in (None, 1):
         raise PursuitError(f"the Q-table lacks the column {', '.join(missing)}, which decides how it is acted on")
-    learning = _with_parameters(Learning(**stated), columns)
+    learning = Learning(**stated) if version == 1 else _with_parameters(Learning(**stated), columns)
     if tau is not None and not _agree(learning.tau, Learning(tau=tau).tau):
         raise PursuitError(f"the Q-table was made with tau = {learning.tau:g}, not {tau}", "tau")
     return learning
@@ -129,16 +128,24 @@ def _read(columns: Columns, kind: type[Settings], names: Iterable[str], prefix: 
 
 def _with_parameters(learning: Learning, columns: Columns) -> Learning:
     """A learner that is loaded checks its own, and those at its defaults count as not given."""
-    texts = {name: columns.constant(name) for name in columns.frame if name.startswith(PARAMETER)}
-    stated = {name.removeprefix(PARAMETER): text for name, text in texts.items() if text is not None}
-    defaults = learning.learner_parameters
-    known = learning.replace(**{name: _value(text) for name, text in stated.items() if name in defaults})
-    parameters = {name: value for name, value in known.parameters if value != defaults[name]}
-    for name in stated.keys() - defaults.keys():
-        value = _value(stated[name])
-        parameters[name] = number(value) if isinstance(value, str) else value
-    parameters = {name: value for name, value in parameters.items() if math.isfinite(value)}  # not a column of notes
+    defaults, parameters = learning.learner_parameters, {}
+    for column in columns.frame:
+        if column.startswith(PARAMETER) and (text := columns.constant(column)) is not None:
+            name, value = column.removeprefix(PARAMETER), _value(text)
+            if name in defaults:
+                value = getattr(learning.replace(**{name: value}), name)
+            elif isinstance(value, str):
+                columns.numbers(column)  # refuses what is no number
+            if value != defaults.get(name):
+                parameters[name] = number(value) if isinstance(value, str) else value
     return learning.replace(parameters=parameters) if parameters else learning
+
+
+def _count(columns: Columns, name: str) -> int | None:
+    if (text := columns.constant(name)) is None:
+        return None
+    columns.refuse_cells(name, np.array([not is_whole(text) or number(text) < 1]), "a whole number from 1")
+    return int(number(text))
 
 
 def _value(text: str) -> bool | int | str:

@@ -16,6 +16,8 @@ from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.game.states import states_of
 from pursuit_mesa.game.views import view_column_names
 
+ACTION, OUTCOME = pd.CategoricalDtype(ACTIONS), pd.CategoricalDtype(OUTCOMES)
+
 
 class Transitions(NamedTuple):
     round: NDArray[np.int64]
@@ -40,10 +42,10 @@ def dtypes(hunters: int) -> dict[str, Any]:
         "hunter": "int8",
         **dict.fromkeys(board_columns(hunters), "int8"),
         **dict.fromkeys(view_column_names(hunters), "Int8"),
-        "action": pd.CategoricalDtype(ACTIONS),
+        "action": ACTION,
         "reward": "float64",
         **dict.fromkeys(view_column_names(hunters, "next_"), "Int8"),
-        "outcome": pd.CategoricalDtype(OUTCOMES),
+        "outcome": OUTCOME,
         "partial": "bool",  # the episode was begun in mid-round or cut off, so it may lack a beginning or an end
     }
 
@@ -78,10 +80,10 @@ def to_frame(rules: Rules, moves: Moves) -> pd.DataFrame:
         "hunter": found.hunter + 1,
         **dict(zip(board_columns(rules.hunters), np.vstack([*hunters, prey]), strict=True)),
         **view_columns(rules, found.view),
-        "action": pd.Categorical.from_codes(found.action, ACTIONS),
+        "action": pd.Categorical.from_codes(found.action, dtype=ACTION),
         "reward": found.reward,
         **view_columns(rules, found.next_view, "next_"),
-        "outcome": pd.Categorical.from_codes(found.outcome, OUTCOMES),
+        "outcome": pd.Categorical.from_codes(found.outcome, dtype=OUTCOME),
         "partial": np.repeat(episodes["first"] > 0, lengths),
     }
     return pd.DataFrame(columns, copy=False)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from strategies import any_rules, random_policy, seeds
+from strategies import any_game, random_policy, seeds
 
 from pursuit_mesa import TERMINAL, Learning, Policy, PursuitError, QTable, Rules, View
 from pursuit_mesa.game.chance import draw, episode_stream, pick, pick_uniformly
@@ -34,7 +34,7 @@ def test_both_ways_to_pick_agree_at_every_boundary():
 
 def test_draws_are_splitmix64():
     """The generator's first outputs from state 0 are 0xE220A8397B1DCDAF and 0x6E789E6AA1B965F4."""
-    assert [draw(0, 0, 0), draw(0, 0, 1)] == [0xE220A839, 0x6E789E6A]
+    assert [draw(0, -3, 2), draw(0, -2, 2)] == [0xE220A839, 0x6E789E6A]
     assert len({episode_stream(seed, episode) for seed in range(40) for episode in range(40)}) == 1600
 
 
@@ -47,7 +47,7 @@ def test_frame_columns(rules):
     assert set(QTable(rules, Learning(shared=False)).policy().to_frame()["hunter"]) == {1, 2}
 
 
-@given(any_rules(), seeds, st.booleans())
+@given(any_game(), seeds, st.booleans())
 def test_a_shuffled_frame_gives_the_policy_back(rules, seed, shared):
     policy = random_policy(rules, seed, shared)
     back = Policy.from_frame(policy.to_frame().sample(frac=1, random_state=0), rules)

@@ -3,10 +3,11 @@ import pytest
 import reference
 from hypothesis import given
 from pandas.testing import assert_frame_equal
-from strategies import any_rules, seeds
+from strategies import any_game, prey_of, seeds
 
 from pursuit_mesa import EpisodeBatch, PursuitError, Rules, collect
-from pursuit_mesa.data import transitions_reader
+from pursuit_mesa.data import episode_checks
+from pursuit_mesa.data.transitions import dtypes
 
 
 @pytest.fixture(scope="module")
@@ -14,43 +15,48 @@ def frame(batch):
     return batch[:6].to_frame()
 
 
-@given(any_rules(), seeds)
+def boards_of(rows, rules):
+    agents = [*(f"hunter{each + 1}" for each in range(rules.hunters)), "prey"]
+    return [tuple((row[f"{who}_x"], row[f"{who}_y"]) for who in agents) for row in rows]
+
+
+def explanations(rows, rules):
+    """All agents' actions in turn, for each last move of the prey that could have been."""
+    boards, actions = boards_of(rows, rules), []
+    for row, cells, following in zip(rows, boards, [*boards[1:], None], strict=True):
+        actions.append(row["action"])
+        cells = reference.moved(cells, row["hunter"] - 1, row["action"], rules.size)
+        if row["hunter"] < rules.hunters or reference.ending(cells, row["hunter"] - 1, rules):
+            continue
+        replies = reference.prey_chances(cells, rules, prey_of(rules))
+        boards_after = {each: reference.moved(cells, rules.hunters, each, rules.size) for each in replies}
+        if following is None:
+            may_stop = row["round"] == rules.max_rounds
+            ends = [each for each in replies if may_stop or reference.ending(boards_after[each], rules.hunters, rules)]
+            return [[*actions, each] for each in ends]
+        actions.append(next(each for each in replies if boards_after[each] == following))
+    return [actions]
+
+
+@given(any_game(), seeds)
 def test_every_row_obeys_the_second_implementation(rules, seed):
-    for _, episode in collect(rules, 6, seed).to_frame().groupby("episode"):
-        rows = reference.rows_of(episode)
-        boards = [tuple((row[f"{who}_x"], row[f"{who}_y"]) for who in ("hunter1", "hunter2", "prey")) for row in rows]
-        assert boards[0] == ((0, rules.size - 1), (rules.size - 1, 0), (rules.size // 2,) * 2)
-        for place, (row, cells) in enumerate(zip(rows, boards, strict=True)):
-            who, outcome = place % 2, rows[-1]["outcome"]
-            assert (row["round"], row["hunter"]) == (place // 2 + 1, who + 1)
-            assert tuple(row[name] for name in reference.VIEW) == reference.view(cells, who, rules)
-            after = reference.moved(cells, who, row["action"], rules.size)
-            options = [(after, reference.ending(after, who, rules))]
-            if who == 1 and not options[0][1]:
-                replies = [reference.moved(after, 2, each, rules.size) for each in reference.prey_moves(after, rules)]
-                options = [(each, reference.ending(each, 2, rules)) for each in replies]
-            if place + 1 < len(rows):
-                assert (boards[place + 1], None) in options
-            else:
-                assert outcome in [ending or "timeout" for _, ending in options]
-                assert outcome != "timeout" or len(rows) == 2 * rules.max_rounds
-            next_view = tuple(row[f"next_{name}"] for name in reference.VIEW)
-            if place + 2 < len(rows):
-                assert (row["reward"], row["outcome"]) == (0, None)
-                assert next_view == reference.view(boards[place + 2], who, rules)
-            else:
-                paid = {"success": 100, "failure": rules.failure_reward, "timeout": 0}[outcome]
-                assert (row["reward"], row["outcome"]) == (paid, outcome)
+    frame = collect(rules, 6, seed).to_frame()
+    assert_frame_equal(frame, frame.astype(dtypes(rules.hunters))[list(dtypes(rules.hunters))])
+    for _, episode in frame.groupby("episode"):
+        rows = reference.rows_of(episode.drop(columns=["episode", "partial"]))
+        start = boards_of(rows, rules)[0]
+        expected = [reference.transitions(rules, start, each, prey_of(rules)) for each in explanations(rows, rules)]
+        assert [list(row.values()) for row in rows] in expected
 
 
-@given(any_rules(), seeds)
+@given(any_game(), seeds)
 def test_round_trip(rules, seed):
     frame = collect(rules, 12, seed).to_frame()
     assert_frame_equal(EpisodeBatch.from_frame(frame, rules).to_frame(), frame)
 
 
 def test_round_trip_in_many_pieces(rules, batch, monkeypatch):
-    monkeypatch.setattr(transitions_reader, "ROWS_AT_ONCE", 5000)
+    monkeypatch.setattr(episode_checks, "ROWS_AT_ONCE", 5000)
     frame = batch[:700].to_frame()
     assert len(frame) > 250_000
     assert_frame_equal(EpisodeBatch.from_frame(frame, rules).to_frame(), frame)
@@ -121,3 +127,50 @@ def test_an_impossible_row_is_refused(rules, frame, change, words):
 def test_moves_that_other_rules_forbid_are_refused(frame, other):
     with pytest.raises(PursuitError, match=r"row \d+"):
         EpisodeBatch.from_frame(frame, Rules(**other))
+
+
+TEAM = Rules(hunters=3, size=5, view=5, max_rounds=6, step_reward=-0.5, placement="random")
+
+
+def test_no_changed_cell_of_a_teams_timeout_goes_unnoticed():
+    frame = collect(TEAM, 20, rng=0).timeouts[0].to_frame()
+    for column in frame.columns.drop(["action", "outcome", "partial"]):
+        wrong = frame.copy()
+        wrong.loc[7, column] += -1 if frame.loc[7, column] > 0 else 1
+        with pytest.raises(PursuitError, match=r"row \d+"):
+            EpisodeBatch.from_frame(wrong, TEAM)
+    for row in (15, 16, 17):
+        wrong = frame.copy()
+        wrong.loc[row, ["next_prey_dx", "next_prey_dy"]] = None
+        with pytest.raises(PursuitError, match=r"row 17: .* no last move of the prey"):
+            EpisodeBatch.from_frame(wrong, TEAM)
+
+
+@pytest.mark.parametrize(
+    ("other", "words"),
+    [
+        ({"hunters": 2}, "partner2_dx, so it is for more than hunters = 2"),
+        ({"hunters": 4}, "lacks the columns hunter4_x"),
+        ({"step_reward": 0}, "the reward is -0.5, but the rules pay 0"),
+        ({"flee": "straight"}, "cannot follow"),
+    ],
+)
+def test_a_teams_frame_is_refused_under_other_rules(other, words):
+    rules = TEAM.replace(flee="any")
+    with pytest.raises(PursuitError, match=words):
+        EpisodeBatch.from_frame(collect(rules, 30, rng=0).to_frame(), rules.replace(**other))
+
+
+@pytest.mark.parametrize(
+    ("resort", "numbers"),
+    [
+        (lambda frame: frame, [2, 0, 1]),
+        (lambda frame: frame.sort_values("episode", ascending=False, kind="stable"), [2, 1, 0]),
+        (lambda frame: frame.sort_values(["episode", "round", "hunter"]), [0, 1, 2]),
+        (lambda frame: frame.sort_values("hunter", kind="stable"), [0, 1, 2]),
+        (lambda frame: frame[::-1], [0, 1, 2]),
+    ],
+)
+def test_which_sorts_keep_the_sequence(rules, batch, resort, numbers):
+    found = EpisodeBatch.from_frame(resort(batch[[2, 0, 1]].to_frame()), rules)
+    assert_frame_equal(found.to_frame(), batch[numbers].to_frame())

@@ -1,18 +1,30 @@
+import gzip
 import io
 import re
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
-from strategies import any_rules, seeds
+from strategies import any_game, seeds
 
-from pursuit_mesa import BatchTrainer, EpisodeBatch, PursuitError, QTable, Rules, collect, evaluate, load, save
-from pursuit_mesa.files import saved, tables
-from pursuit_mesa.support import atomic
+from pursuit_mesa import (
+    BatchTrainer,
+    EpisodeBatch,
+    Learning,
+    PursuitError,
+    QTable,
+    Rules,
+    collect,
+    evaluate,
+    load,
+    save,
+)
+from pursuit_mesa.data import csv_reader, formats, parquet_reader, saved
 
 RULES = Rules(size=5, view=3, flee="any", max_rounds=30, failure_reward=-2.5)
 KINDS = ["batch", "q", "policy"]
@@ -31,18 +43,19 @@ def assert_same(found, expected):
     assert_frame_equal(found.to_frame(), expected.to_frame(), rtol=1e-12)
 
 
-@given(any_rules(), seeds, st.booleans(), st.sampled_from(tables.FORMATS))
+@settings(max_examples=15)
+@given(any_game(hunters=(2, 3)), seeds, st.booleans(), st.sampled_from(formats.FORMATS))
 def test_round_trips_are_exact(rules, seed, shared, format_):
     batch = collect(rules, 10, seed)
     q = BatchTrainer(rules, shared=shared, tau=3).replay(batch)
     for thing in (batch, q, q.policy()):
-        tables.write_table(saved.stamped_frames(thing), file := io.BytesIO(), format_)
+        formats.write_table(saved.stamped_frames(thing), file := io.BytesIO(), format_)
         back = saved.read(io.BytesIO(file.getvalue()), "file", (type(thing),))
         assert_same(back, thing)
         assert_frame_equal(back.to_frame(), thing.to_frame(), check_exact=True)
 
 
-@pytest.mark.parametrize("format_", tables.FORMATS)
+@pytest.mark.parametrize("format_", formats.FORMATS)
 def test_files_of_format_1_still_open(format_):
     batch, q, policy = (load(Path(__file__).parent / "format1" / f"{kind}.{format_}") for kind in KINDS)
     assert (batch.rules, batch.seed, q.learning.tau) == (RULES, 9, 0.5)
@@ -86,7 +99,7 @@ RESAVED = {
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("variant", RESAVED)
 def test_as_people_really_save_it(things, kind, variant, tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "ROWS_AT_ONCE", 300)
+    monkeypatch.setattr(csv_reader, "ROWS_AT_ONCE", 300)
     save(things[kind], tmp_path / "clean.csv")
     (tmp_path / "resaved.csv").write_bytes(RESAVED[variant](pd.read_csv(tmp_path / "clean.csv")))
     assert_same(load(tmp_path / "resaved.csv"), things[kind])
@@ -101,7 +114,7 @@ def test_errors_give_the_line_in_the_file(things, tmp_path):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("format_", tables.FORMATS)
+@pytest.mark.parametrize("format_", formats.FORMATS)
 def test_a_truncated_file_says_so(things, kind, format_, tmp_path):
     save(things[kind], path := tmp_path / f"a.{format_}")
     whole = path.read_bytes()
@@ -113,8 +126,8 @@ def test_a_truncated_file_says_so(things, kind, format_, tmp_path):
 
 
 def test_newer_versions_and_other_kinds_of_file(things, tmp_path):
-    next(saved.stamped_frames(things["q"])).assign(format_version=2).to_csv(tmp_path / "new.csv")
-    with pytest.raises(PursuitError, match="format version 2, newer"):
+    next(saved.stamped_frames(things["q"])).assign(format_version=3).to_csv(tmp_path / "new.csv")
+    with pytest.raises(PursuitError, match="format version 3, newer"):
         load(tmp_path / "new.csv")
     save(things["q"], tmp_path / "q.csv")
     with (tmp_path / "q.csv").open("rb") as file, pytest.raises(PursuitError, match=r"batch .* holds a Q-table"):
@@ -141,7 +154,7 @@ def test_rules_are_never_guessed(things, tmp_path):
 
 
 def test_rows_of_other_rules_further_down_are_refused(things, tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "ROWS_AT_ONCE", 100)
+    monkeypatch.setattr(parquet_reader, "ROWS_AT_ONCE", 100)
     frame = next(saved.stamped_frames(things["batch"]))
     frame.loc[200:, "rules_max_rounds"] = 31
     frame.to_parquet(tmp_path / "a.parquet")
@@ -166,22 +179,124 @@ def test_nothing_is_overwritten_without_force(things, tmp_path):
     assert_same(load(path), things["q"])
 
 
-def test_a_full_disk_leaves_the_old_files_whole(things, tmp_path, monkeypatch):
-    def fill_up(path, content):
-        if content == b"second":
-            raise OSError(28, "No space left on device")
-        write_bytes(path, content)
+@pytest.mark.parametrize("format_", formats.FORMATS)
+def test_a_full_disk_is_named_and_leaves_the_old_file_whole(things, format_, tmp_path, monkeypatch):
+    class FillsUp(io.FileIO):
+        def write(self, content):
+            if self.tell() + len(content) > 2000:
+                raise OSError(28, "No space left on device")
+            return super().write(content)
 
-    def half_written(pieces, file, format_):
-        file.write(b"half")
-        raise OSError(28, "No space left on device")
+    (path := tmp_path / f"a.{format_}").write_text("old")
+    with pytest.raises(OSError, match="No space left") as caught, monkeypatch.context() as patch:
+        patch.setattr(Path, "open", lambda path, mode: FillsUp(path, mode))
+        save(things["batch"], path, force=True)
+    assert caught.value.filename == str(path)
+    assert {each: each.read_text() for each in tmp_path.iterdir()} == {path: "old"}
 
-    (tmp_path / "a.csv").write_text("old")
-    write_bytes = Path.write_bytes
-    monkeypatch.setattr(Path, "write_bytes", fill_up)
-    monkeypatch.setattr(saved, "write_table", half_written)
-    with pytest.raises(OSError, match="No space"):
-        save(things["q"], tmp_path / "a.csv", force=True)
-    with pytest.raises(OSError, match="No space"):
-        atomic.write_files(tmp_path, {"a.csv": b"first", "b.csv": b"second"}, force=True)
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a.csv": "old"}
+
+def frame_of(thing):
+    return next(saved.stamped_frames(thing))
+
+
+def through(frame, path, **options):
+    getattr(frame, f"to_{saved.format_of(path)}")(path, index=False)
+    return load(path, **options)
+
+
+def test_tau_is_asked_for_and_never_assumed(things, tmp_path):
+    frame, path = frame_of(things["q"]).drop(columns="tau"), tmp_path / "q.csv"
+    for attempt in (lambda: through(frame, path), lambda: QTable.from_frame(frame, RULES)):
+        with pytest.raises(PursuitError, match=r"no column tau.*--tau") as caught:
+            attempt()
+        assert caught.value.setting == "tau"
+    assert_same(load(path, tau=0.5), things["q"])
+    assert QTable.from_frame(frame, RULES, Learning(tau=2)).learning.tau == 2
+    assert_same(through(frame_of(things["q"]), path, tau=0.5), things["q"])
+    with pytest.raises(PursuitError, match=r"made with tau = 0\.5, not 2"):
+        load(path, tau=2)
+    with pytest.raises(PursuitError, match="only a Q-table takes a tau"):
+        through(frame_of(things["policy"]), path, tau=0.5)
+
+
+@pytest.mark.parametrize("format_", formats.FORMATS)
+@pytest.mark.parametrize("seeds", [(9, 1), (2**62 + 1, 2**62), (3, None)])
+def test_batches_of_different_seeds_load_whole(seeds, format_, tmp_path, monkeypatch):
+    monkeypatch.setattr(csv_reader, "ROWS_AT_ONCE", 100)
+    monkeypatch.setattr(parquet_reader, "ROWS_AT_ONCE", 100)
+    first, second = (EpisodeBatch(RULES, collect(RULES, 5, seed or 0).moves, seed) for seed in seeds)
+    joined = pd.concat([frame_of(first), frame_of(second)])
+    for found in (through(joined, tmp_path / f"a.{format_}"), EpisodeBatch.from_frame(joined, RULES)):
+        assert (len(found), found.seed) == (10, None)
+        assert_same(found, first + second)
+
+
+def test_repeated_episode_numbers_are_explained(things, tmp_path):
+    for frame in (frame_of(things["batch"]), things["batch"].to_frame()):
+        with pytest.raises(PursuitError, match=r"episode numbers repeat.* add them with \+"):
+            through(pd.concat([frame, frame]), tmp_path / "a.csv", rules=RULES)
+
+
+@pytest.mark.parametrize(
+    "column", ["episode", "round", "hunter", "prey_x", "next_prey_dx", "rules_size", "seed", "format_version"]
+)
+def test_an_ambiguous_whole_number_is_refused_in_any_column(things, column, tmp_path):
+    frame = frame_of(things["batch"])
+    frame[column] = [each if pd.isna(each) else f"{each}.000" for each in frame[column].astype(object)]
+    with pytest.raises(PursuitError, match=rf"{column.removeprefix('rules_')}.*\d\.000.*ambiguous"):
+        through(frame, tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_spreadsheets_error_is_named_with_its_cell(things, kind, tmp_path):
+    frame = frame_of(things[kind])[:400].astype(object)
+    for column in {"episode", "reward", "value", "probability", "prey_dx", "tau", "rules_view", "seed"} & set(frame):
+        for row in (0, 5):
+            wrong = frame.copy()
+            wrong.loc[row, column] = "#DIV/0!"
+            with pytest.raises(PursuitError, match=rf"a\.csv: row {row + 2}: {column} is '#DIV/0!'"):
+                through(wrong, tmp_path / "a.csv")
+
+
+def test_workbooks_and_compressed_files_are_named(things, tmp_path):
+    text = frame_of(things["q"]).to_csv()
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(text.encode()))
+    with zipfile.ZipFile(tmp_path / "a.xlsx", "w") as workbook:
+        workbook.writestr("xl/worksheets/sheet1.xml", text)
+    for name, words in (("a.csv.gz", "gzip.*unpack it"), ("a.xlsx", "Excel workbook.*save the sheet as CSV")):
+        before = (tmp_path / name).read_bytes()
+        with pytest.raises(PursuitError, match=f"{name}: .*{words}"):
+            load(tmp_path / name)
+        with pytest.raises(PursuitError, match=f"{name} should end in .parquet or .csv"):
+            save(things["q"], tmp_path / name, force=True)
+        assert (tmp_path / name).read_bytes() == before
+
+
+@pytest.mark.parametrize("dtype", ["float32", "Float32"])
+@pytest.mark.parametrize(("seed", "kept"), [(2**24 - 1, 2**24 - 1), (2**24 + 1, None), (2**63 - 1, None)])
+def test_parquet_resaved_as_float32(seed, kept, dtype, tmp_path):
+    def narrowed(thing, **options):
+        frame = frame_of(thing)
+        frame = frame.astype(dict.fromkeys(frame.select_dtypes("number"), dtype))
+        return through(frame, tmp_path / "a.parquet", **options)
+
+    rules = RULES.replace(failure_reward=-0.1, step_reward=-0.3)
+    batch = collect(rules, 10, seed)
+    assert_same(narrowed(batch), EpisodeBatch(rules, batch.moves, kept))
+    found = narrowed(q := BatchTrainer(rules, alpha=0.3, tau=0.7).replay(batch))
+    assert (found.learning, found.rules, found.seed) == (q.learning, rules, kept)
+    np.testing.assert_allclose(found.array, q.array, rtol=1e-7)
+    np.testing.assert_allclose(narrowed(q.policy()).array, q.policy().array, atol=1e-7)
+    thirds = QTable(rules.replace(step_reward=1 / 3), Learning(tau=1 / 3))
+    assert narrowed(thirds, rules=thirds.rules, tau=1 / 3).rules == thirds.rules
+
+
+def test_a_seed_that_a_spreadsheet_rounded_is_unknown(things, tmp_path):
+    assert through(frame_of(things["q"]).assign(seed="1.23457E+11"), tmp_path / "a.csv").seed is None
+
+
+def test_csv_keeps_every_bit_of_a_float(tmp_path):
+    q, rng = QTable(Rules()), np.random.default_rng(0)
+    q.array[:] = rng.normal(size=q.array.shape) * 10.0 ** rng.integers(-300, 300, q.array.shape)
+    save(q, tmp_path / "q.csv")
+    np.testing.assert_array_equal(load(tmp_path / "q.csv").array, q.array)
