@@ -48,7 +48,7 @@ def beside(
     plugins: Plugins = None,
     force: Force = False,
 ) -> None:
-    """Draw the paper's Figs. 4 and 5 with results beside them, on the same axes.
+    """Draw results beside the paper's Figures 4 and 5, on the same axes.
 
     \b
     Examples:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,7 +12,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 
-output = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+output = Console(width=None if sys.stdout.isatty() else 120, markup=False, highlight=False, emoji=False, soft_wrap=True)
 errors = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
 

@@ -22,28 +22,21 @@ NEGLIGIBLE = 1e-30  # smaller probabilities count as 0, which keeps slow subnorm
 
 
 class Chain(NamedTuple):
-    """Edges, each with the chance of going from a source state to a target in one move."""
-
-    bounds: NDArray[np.int64]  # each agent's edges lie between two of these
-    sources: NDArray[Any]
-    targets: NDArray[Any]
-    chances: Vector
-
-    def reversed(self) -> "Chain":
-        """Pushing along this one gives what each state is worth a move earlier."""
-        return self._replace(sources=self.targets, targets=self.sources)
+    after: NDArray[Any]  # [agent, state, action]; see `Tables`
+    rows: NDArray[np.uint32]  # [agent, state]: the row of `chances`
+    chances: Vector  # [row, action]: the prey's, and then the policy's
 
 
-def chain_of(rules: Rules, policy: Policy | QTable | None) -> Chain:
+def chain_of(rules: Rules, policy: Policy | QTable | None, negligible: float = NEGLIGIBLE) -> Chain:
     """Without a policy, that of random hunters."""
     require_type("rules", rules, Rules)
-    game, policy = tables(rules), Policy.random(rules) if policy is None else as_policy(policy)
-    choices = [*((policy.array, rows) for rows in policy.rows(rules)), (game.prey_chances, game.prey_rows[:-2])]
-    room, bounds = len(choices) * game.states * game.after.shape[2], np.zeros(len(choices) + 1, np.int64)
-    chain = Chain(bounds, np.empty(room, game.after.dtype), np.empty(room, game.after.dtype), np.empty(room))
-    for agent, (chances, rows) in enumerate(choices):
-        bounds[agent + 1] = _add_edges(chain, bounds[agent], game.after[agent], chances, rows.view(np.uint32))
-    return Chain(bounds, *(each[: bounds[-1]] for each in chain[1:]))
+    game = tables(rules)
+    rows, chances = np.zeros(game.after.shape[:2], np.uint32), game.prey_chances  # whose row 0 is uniform
+    rows[-1] = game.prey_rows
+    if policy is not None:
+        policy = as_policy(policy)
+        rows[:-1, : game.states], chances = policy.rows(rules) + len(chances), np.vstack([chances, policy.array])
+    return Chain(game.after, rows, np.where(chances > negligible, chances, 0))
 
 
 def start_mass(rules: Rules, start: Start) -> tuple[Vector, int]:
@@ -54,26 +47,29 @@ def start_mass(rules: Rules, start: Start) -> tuple[Vector, int]:
 
 
 @compiled
-def _add_edges(chain: Chain, edge: int, after: NDArray[Any], chances: Vector, rows: NDArray[np.uint32]) -> int:
-    for action in range(5):  # by action: neighbouring edges then rarely share a target
-        for state in range(len(rows)):
-            chance = chances[rows[state], action]
-            if chance > NEGLIGIBLE:
-                chain.sources[edge], chain.targets[edge], chain.chances[edge] = state, after[state, action], chance
-                edge += 1
-    return edge
+def push(chain: Chain, agent: int, mass: Vector) -> Vector:
+    """Where probability mass lies after this agent's move. What has ended stays."""
+    after, rows, chances, moved = chain.after[agent], chain.rows[agent], chain.chances, np.zeros_like(mass)
+    moved[-2], moved[-1] = mass[-2], mass[-1]
+    for state in range(len(mass) - 2):
+        here, row = mass[state], rows[state]
+        if here != 0:
+            for action in range(5):
+                moved[after[state, action]] += here * chances[row, action]
+    return moved
 
 
 @compiled
-def push(chain: Chain, agent: int, mass: Vector) -> Vector:
-    """Where probability mass lies after this agent's move. What has ended stays."""
-    edges = slice(chain.bounds[agent], chain.bounds[agent + 1])
-    sources, targets, chances = chain.sources[edges], chain.targets[edges], chain.chances[edges]
-    after = np.zeros_like(mass)
-    after[-2], after[-1] = mass[-2], mass[-1]
-    for edge in range(len(chances)):
-        after[targets[edge]] += mass[sources[edge]] * chances[edge]
-    return after
+def pull(chain: Chain, agent: int, worth: Vector) -> Vector:
+    """What each state is worth before this agent's move: `push` in reverse. A worth may be infinite."""
+    after, rows, chances, earlier = chain.after[agent], chain.rows[agent], chain.chances, worth.copy()
+    for state in range(len(worth) - 2):
+        total, row = 0.0, rows[state]
+        for action in range(5):
+            term = worth[after[state, action]] * chances[row, action]
+            total += term if chances[row, action] > 0 else 0.0
+        earlier[state] = total if total > NEGLIGIBLE else 0.0
+    return earlier
 
 
 @compiled
@@ -83,7 +79,7 @@ def push_rounds(chain: Chain, mass: Vector, first_turn: int, played: int, until:
     What ends on the way is added to `totals`: each outcome's probability, and below it that times its rounds.
     """
     for round_ in range(played + 1, until + 1):
-        for agent in range(first_turn if round_ == 1 else 0, len(chain.bounds) - 1):
+        for agent in range(first_turn if round_ == 1 else 0, len(chain.after)):
             mass = push(chain, agent, mass)
         for end in range(2):
             totals[0, end] += mass[end - 2]

@@ -16,7 +16,6 @@ from pursuit_mesa.engine.exact import evaluate
 from pursuit_mesa.engine.score import Score
 from pursuit_mesa.figures.diagnosis import diagnosis_maps
 from pursuit_mesa.game.board import ACTIONS, DIRECTIONS, Board
-from pursuit_mesa.game.lookup import tables
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.game.starts import Start
 from pursuit_mesa.game.states import states_of
@@ -94,23 +93,21 @@ def _cells(rules: Rules, policy: Policy, visits: Vector) -> pd.DataFrame:
 
 def _loops(rules: Rules, chain: Chain, visits: Vector, left: Vector) -> list[Loop]:
     """The strongly connected parts of the graph of likely moves, whose nodes are an agent to move and a state."""
-    agents = np.repeat(np.arange(len(visits)), np.diff(chain.bounds))
-    sources, targets = agents * len(left) + chain.sources, (agents + 1) % len(visits) * len(left) + chain.targets
-    likely, flows = chain.chances >= LIKELY, visits.ravel()[sources] * chain.chances
-    graph = sparse.csr_array((chain.chances[likely], (sources[likely], targets[likely])), (visits.size,) * 2)
+    agents, states = np.nonzero(visits > NEGLIGIBLE)
+    sources = np.repeat(agents * len(left) + states, len(ACTIONS))
+    targets = (((agents + 1) % len(visits) * len(left))[:, None] + chain.after[agents, states]).ravel()
+    chances = chain.chances[chain.rows[agents, states]].ravel()
+    likely, flows = chances >= LIKELY, visits.ravel()[sources] * chances
+    graph = sparse.csr_array((chances[likely], (sources[likely], targets[likely])), (visits.size,) * 2)
     parts = connected_components(graph, connection="strong")[1]
-    shares, by_turn, game = (
-        np.bincount(parts[: len(left)], left) / left.sum(),
-        parts.reshape(visits.shape),
-        tables(rules),
-    )
+    shares, by_turn = np.bincount(parts[: len(left)], left) / left.sum(), parts.reshape(visits.shape)
     loops = []
     for part in sorted(np.flatnonzero(shares >= NOTABLE), key=lambda part: -shares[part]):
         inside = np.where(by_turn == part, visits, 0)
         if not inside[-1].any():  # a single position that play passes through
             continue
         escape = flows[(parts[sources] == part) & (parts[targets] != part)].sum() / inside[0].sum()
-        drift = inside[-1] @ game.prey_chances[game.prey_rows] @ DIRECTIONS / inside[-1].sum()
+        drift = inside[-1] @ chain.chances[chain.rows[-1]] @ DIRECTIONS / inside[-1].sum()
         board = states_of(rules).board(int(inside[0].argmax()), (rules.size // 2,) * 2)
         loops.append(
             Loop(float(shares[part]), board, int(np.count_nonzero(inside[0])), float(escape), _describe(drift))

@@ -30,8 +30,9 @@ def evaluate(rules: Rules, policy: Policy | QTable | None = None, start: Start =
         if not mass.any():
             break
         if next_leap <= played < rules.max_rounds:
-            for rest, error in leaps(chain, mass, played, lap, (rules.max_rounds - played) // lap):
-                if error <= TOLERANCE * (totals + rest)[0, SUCCESS]:
+            allowed = TOLERANCE * (totals[0, SUCCESS] + mass.sum())
+            for rest, error in leaps(chain, mass, played, lap, (rules.max_rounds - played) // lap, allowed):
+                if error <= min(allowed, TOLERANCE * (totals + rest)[0, SUCCESS]):
                     return Score.from_totals(*(totals + rest.clip(min=0)))
             next_leap = 4 * played
     totals[:, TIMEOUT] = mass.sum(), mass.sum() * rules.max_rounds
@@ -40,4 +41,4 @@ def evaluate(rules: Rules, policy: Policy | QTable | None = None, start: Start =
 
 @cached_by_rules("view")
 def random_score(rules: Rules) -> Score:
-    return evaluate(rules.dynamics)
+    return evaluate(rules)

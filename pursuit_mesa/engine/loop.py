@@ -1,7 +1,8 @@
 """The compiled loop that plays by fixed probabilities, several episodes at a time.
 
 One episode is a chain of table look-ups, each waiting for the last. With several in flight, each in a *slot*, the waits
-overlap. All slots are always at the same agent's turn, and an episode that has ended stays as it is until the round is up.
+overlap, and each short loop over the slots can use vector instructions. All slots are always at the same agent's turn,
+and an episode that has ended stays as it is until the round is up.
 """
 
 from typing import Any, NamedTuple
@@ -17,7 +18,7 @@ from pursuit_mesa.game.chance import draw, episode_stream, pick_uniformly
 from pursuit_mesa.game.starts import Starts, draw_start
 from pursuit_mesa.support.compiled import compiled
 
-SLOTS = 8
+SLOTS = 16
 U = np.uint64  # unsigned indices spare a test for negative ones
 
 
@@ -72,7 +73,8 @@ def play_stretch(game: Game, moves: Moves, used: int, keep: bool) -> tuple[int, 
     playing, boards = np.full(SLOTS, -1), np.full(SLOTS, live)
     streams, clocks = np.zeros(SLOTS, np.int64), np.zeros(SLOTS, np.int64)
     places = (np.arange(SLOTS) * longest).astype(np.uint64)
-    bits, started, finished, has_room = np.zeros(SLOTS, np.int64), 0, 0, True
+    bits, chosen = np.zeros(SLOTS, np.int64), np.zeros(SLOTS, np.uint64)
+    after, rows, started, finished, has_room = game.after.ravel(), game.rows, 0, 0, True
     while True:
         for agent in range(hunters + 1):
             if has_room and agent == game.starts.turn:
@@ -83,21 +85,22 @@ def play_stretch(game: Game, moves: Moves, used: int, keep: bool) -> tuple[int, 
                 if finished == started:
                     return finished, used
                 has_room = False
-            is_random = game.random_from <= agent < hunters
             for slot in range(SLOTS):
                 bits[slot] = draw(streams[slot], clocks[slot], hunters)
+                clocks[slot] += boards[slot] < live
+            if game.random_from <= agent < hunters:
+                for slot in range(SLOTS):
+                    chosen[slot] = pick_uniformly(bits[slot], 5)
+            else:
+                for slot in range(SLOTS):
+                    chosen[slot] = choose(thresholds, rows[U(agent), boards[slot]], bits[slot])
+            if keep and agent < hunters:
+                for slot in range(SLOTS):
+                    states[places[slot]], actions[places[slot]] = boards[slot], chosen[slot]
+                    places[slot] += U(boards[slot] < live)
+            first_entry = U(agent * (game.live + 2) * 5)
             for slot in range(SLOTS):
-                state, chance = boards[slot], bits[slot]
-                action = (
-                    U(pick_uniformly(chance, 5))
-                    if is_random
-                    else choose(thresholds, game.rows[U(agent), state], chance)
-                )
-                boards[slot] = game.after[U(agent), state, action]
-                clocks[slot] += state < live
-                if keep and agent < hunters:
-                    states[places[slot]], actions[places[slot]] = state, action
-                    places[slot] += U(state < live)
+                boards[slot] = after[first_entry + boards[slot] * U(5) + chosen[slot]]
 
         for slot in range(SLOTS):
             if (boards[slot] >= live or clocks[slot] == deadline) and playing[slot] >= 0:

@@ -10,7 +10,7 @@ from pursuit_mesa.engine.loop import Game, U, begin, choose, finish
 from pursuit_mesa.game import turn
 from pursuit_mesa.game.board import TIMEOUT
 from pursuit_mesa.game.chance import draw, pick, pick_uniformly
-from pursuit_mesa.learning.q_learning import TERMINAL, Exploration, Values, annealed, choices, q_update
+from pursuit_mesa.learning.q_learning import TERMINAL, Exploration, Values, annealed, choices, q_update, sure_choice
 from pursuit_mesa.support.compiled import compiled
 
 
@@ -46,8 +46,10 @@ def learn_stretch(game: Game, moves: Moves, online: Online) -> int:
                     if used >= turn.completed_at(first, hunters):
                         earlier = U(used - hunters)
                         q_update(q, rows[agent, states[earlier]], actions[earlier], rewards[TIMEOUT], row, alpha, gamma)
-                    choices(q, row, exploration, chances)
-                    action = U(pick(bits, chances))
+                    sure = sure_choice(q, row, exploration, bits / 2**32)
+                    if sure < 0:
+                        choices(q, row, exploration, chances)
+                    action = U(pick(bits, chances) if sure < 0 else sure)
                 if agent < hunters:
                     states[U(used)], actions[U(used)] = state, action
                     used += 1

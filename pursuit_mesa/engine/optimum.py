@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pursuit_mesa.engine.chain import Vector, chain_of, push
+from pursuit_mesa.engine.chain import Vector, chain_of, pull
 from pursuit_mesa.game.lookup import cached_by_rules, tables
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.game.starts import Start, starts_of
@@ -27,12 +27,12 @@ def optimum(rules: Rules, start: Start = None) -> float:
 @cached_by_rules("view", "max_rounds", "placement")
 def _later_rounds(rules: Rules) -> Vector:
     """[turn, state]: the rounds to go after this one."""
-    game, backward = tables(rules), chain_of(rules.dynamics, None).reversed()
+    game, chain = tables(rules), chain_of(rules, None)
     rounds = np.append(np.zeros(game.states), [0, np.inf])  # to go from the beginning of a round
     later = np.empty(game.after.shape[:2])
     for _ in range(MAX_SWEEPS):
         checkpoint()
-        later[-1] = push(backward, rules.hunters, rounds)
+        later[-1] = pull(chain, rules.hunters, rounds)
         for hunter in reversed(range(rules.hunters)):
             _least(later[hunter + 1], game.after[hunter], later[hunter])
         with np.errstate(invalid="ignore"):

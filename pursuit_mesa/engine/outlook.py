@@ -7,7 +7,7 @@ import numpy as np
 
 from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.engine.chain import NEGLIGIBLE, Vector, chain_of, push
+from pursuit_mesa.engine.chain import Vector, chain_of, pull
 from pursuit_mesa.game.board import Action, Board
 from pursuit_mesa.game.mechanics import judge, move
 from pursuit_mesa.game.rules import Rules
@@ -21,7 +21,7 @@ class Outlook:
     """The chances of success, failure and timeout under a policy, for any board, action and round."""
 
     def __init__(self, rules: Rules, policy: Policy | QTable | None = None) -> None:
-        self.rules, self._backward = rules, chain_of(rules, policy).reversed()
+        self.rules, self._chain = rules, chain_of(rules, policy)
         self._stride = math.isqrt(rules.max_rounds)
         worth = np.zeros((2, rules.states + 2))  # [success or failure, state]
         worth[:, -2:] = np.eye(2)
@@ -45,7 +45,7 @@ class Outlook:
         strides, rounds = divmod(self.rules.max_rounds - round_, self._stride)
         after = [self._rounds_earlier(self._kept[strides], rounds)]
         for agent in range(self.rules.hunters, 0, -1):
-            after.insert(0, np.array([push(self._backward, agent, each) for each in after[0]]))
+            after.insert(0, np.array([pull(self._chain, agent, each) for each in after[0]]))
         return after
 
     def _rounds_earlier(self, worth: Vector, rounds: int) -> Vector:
@@ -53,5 +53,5 @@ class Outlook:
         for _ in range(rounds):
             checkpoint()
             for agent in range(self.rules.hunters, -1, -1):
-                vectors = [push(self._backward, agent, each) for each in vectors]
-        return np.where(np.array(vectors) > NEGLIGIBLE, vectors, 0)
+                vectors = [pull(self._chain, agent, each) for each in vectors]
+        return np.array(vectors)

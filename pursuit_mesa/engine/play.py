@@ -8,16 +8,15 @@ from numpy.typing import NDArray
 from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.data.moves import EPISODE, Moves, allocate, bytes_per_move
 from pursuit_mesa.data.policy import Policy
-from pursuit_mesa.data.qtable import QTable, as_policy
+from pursuit_mesa.data.qtable import QTable
+from pursuit_mesa.engine.chain import chain_of
 from pursuit_mesa.engine.loop import SLOTS, Game, play_stretch
 from pursuit_mesa.engine.online_loop import Online, learn_stretch
 from pursuit_mesa.engine.score import Score
 from pursuit_mesa.game.chance import thresholds
-from pursuit_mesa.game.lookup import tables
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.game.starts import Start, starts_of
 from pursuit_mesa.support.cancel import checkpoint
-from pursuit_mesa.support.errors import require_type
 from pursuit_mesa.support.limits import MAX_EPISODES, require_memory, whole_number
 from pursuit_mesa.support.seeds import Seed, resolve_seed
 
@@ -67,16 +66,9 @@ def play_online(q: QTable, episodes: range, seed: int) -> Iterator[EpisodeBatch]
 
 
 def game_of(rules: Rules, policy: Policy | QTable | None, seed: int, start: Start = None) -> Game:
-    """All that the loops need. The prey's rows of `thresholds` come first, and then the policy's."""
-    require_type("rules", rules, Rules)
-    found = tables(rules)
-    rows, chances = np.zeros(found.after.shape[:2], np.uint32), found.prey_chances
-    rows[-1] = found.prey_rows
-    if policy is not None:
-        policy = as_policy(policy)
-        rows[:-1, : found.states], chances = policy.rows(rules) + len(chances), np.vstack([chances, policy.array])
+    after, rows, chances = chain_of(rules, policy, negligible=0)
     random_from, starts = 0 if policy is None else rules.hunters, starts_of(rules, start)
-    return Game(found.states, found.after, rows, thresholds(chances), random_from, starts, rules.max_rounds, seed)
+    return Game(rules.states, after, rows, thresholds(chances), random_from, starts, rules.max_rounds, seed)
 
 
 def require_memory_to_collect(rules: Rules, episodes: int, mean_rounds: float) -> int:

@@ -14,22 +14,29 @@ from pursuit_mesa.engine.chain import NEGLIGIBLE, Chain, Vector, push_rounds
 from pursuit_mesa.support.cancel import checkpoint
 from pursuit_mesa.support.compiled import compiled
 
-MAX_BASIS = 64
+MAX_BASIS = 128
+WIDTH = 32  # sums that a dot product keeps apart, so that it can use vector instructions
 
 
-def leaps(chain: Chain, mass: Vector, played: int, lap: int, laps: int) -> Iterator[tuple[Vector, float]]:
-    """Ever better estimates of the totals (see `push_rounds`) that the remaining laps add, with error bounds."""
+def leaps(chain: Chain, mass: Vector, played: int, lap: int, laps: int, allowed: float) -> Iterator[tuple[Vector, float]]:
+    """Ever better estimates of the totals (see `push_rounds`) that the remaining laps add, with error bounds.
+
+    An estimate is left unfinished once its error has passed what is `allowed`.
+    """
     basis = np.zeros((MAX_BASIS + 1, len(mass)))
     steps = np.zeros((MAX_BASIS, MAX_BASIS + 1))  # where a lap takes each basis vector, in coordinates
     ends = np.zeros((MAX_BASIS, 2, 3))  # and what ends on the way
+    sums = np.zeros(MAX_BASIS)
     length = np.sqrt(_dot(mass, mass))
     basis[0] = mass / length
     for size in range(1, MAX_BASIS + 1):
         checkpoint()
         after = push_rounds(chain, basis[size - 1], 0, 0, lap, ends[size - 1])
         residual = _extend(basis, size, after, steps[size - 1])
-        if size % 4 == 0 or not residual:
-            totals, missed = _play(basis[:size], steps, ends, played, lap, laps)
+        sums[size - 1] = basis[size - 1].sum()
+        if size % 2 == 0 or not residual:
+            may_miss = allowed / (length * residual) if residual else np.inf
+            totals, missed = _play(sums[:size], steps, ends, played, lap, laps, may_miss)
             yield length * totals, length * missed * residual
         if not residual:
             return
@@ -49,13 +56,15 @@ def _extend(basis: Vector, size: int, vector: Vector, coordinates: Vector) -> fl
 
 
 @compiled
-def _play(basis: Vector, steps: Vector, ends: Vector, played: int, lap: int, laps: int) -> tuple[Vector, float]:
+def _play(sums: Vector, steps: Vector, ends: Vector, played: int, lap: int, laps: int, may_miss: float) -> tuple[Vector, float]:
     """The totals from the first basis vector, and how much of the last one's residual they leave out."""
-    size = len(basis)
+    size = len(sums)
     coordinates, after, totals, missed = np.zeros(size), np.zeros(size), np.zeros((2, 3)), 0.0
     coordinates[0] = 1
     for done in range(laps):
         missed += abs(coordinates[-1])
+        if missed > may_miss:
+            break
         after[:] = 0
         for each, amount in enumerate(coordinates):
             if abs(amount) > NEGLIGIBLE:
@@ -65,7 +74,7 @@ def _play(basis: Vector, steps: Vector, ends: Vector, played: int, lap: int, lap
                     totals[1, end] += amount * (ends[each, 1, end] + ends[each, 0, end] * (played + done * lap))
         coordinates, after = after, coordinates
     for each, amount in enumerate(coordinates):
-        totals[0, 2] += amount * basis[each].sum()
+        totals[0, 2] += amount * sums[each]
     totals[1, 2] = totals[0, 2] * (played + laps * lap)
     return totals, missed
 
@@ -73,10 +82,11 @@ def _play(basis: Vector, steps: Vector, ends: Vector, played: int, lap: int, lap
 @compiled
 def _dot(first: Vector, second: Vector) -> float:
     """Not BLAS, whose sums depend on the number of threads."""
-    total = 0.0
-    for each in range(len(first)):
-        total += first[each] * second[each]
-    return total
+    totals, whole = np.zeros(WIDTH), len(first) - len(first) % WIDTH
+    for begin in range(0, whole, WIDTH):
+        for each in range(WIDTH):
+            totals[each] += first[np.uint64(begin + each)] * second[np.uint64(begin + each)]
+    return totals.sum() + (first[whole:] * second[whole:]).sum()
 
 
 @compiled

@@ -148,6 +148,8 @@ class Results:
             *wrap(settings[0].upper() + settings[1:], 48),
             f"{self.trials_done} trials, steps in {self.experiment.unit}",
         ]
+        timeouts = self.summary.query("measure == 'timeout' and method in ('QL', 'P', 'PN', 'NP')")["mean"].max()
+        lines[-1] += f", timeouts up to {timeouts:.0%}"
         off = self.distance and [f"off by {self.distance.points:.1f} points, log ratio {self.distance.log_ratio:.2f}"]
         return "\n".join(lines + (off or []))
 

@@ -17,7 +17,7 @@ from pursuit_mesa.support.cancel import cancellable
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.limits import MAX_RUNS, free_memory, require_memory, whole_number
 
-BYTES_PER_STATE = 1000  # that an exact score takes, and a job's tables
+BYTES_PER_STATE = 1500  # that an exact score takes, and a job's tables
 
 Finished = Generator[list[Row], None, None]  # `Trial.measure`'s rows, with the run's place in the list under "run"
 

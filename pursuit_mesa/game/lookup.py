@@ -75,8 +75,10 @@ def _cells(rules: Rules) -> list[Cells]:
 
 
 def _prey_table(rules: Rules, states: States) -> tuple[NDArray[np.uint32], NDArray[np.float64]]:
-    """The prey's function is called once for each distinct set of hunters that it notices. Row 0 is for where it cannot
-    be to move: the hunters' last move would have ended the episode."""
+    """The prey's function is called once for each distinct set of hunters that it notices.
+
+    Row 0 is uniform, and serves where the prey cannot be to move, as the hunters would have ended the episode.
+    """
     prey, offsets = PREY[rules.flee], states.offsets[:, :, states.unfinished]
     noticed = offsets * np.array([prey.notices(each) for each in offsets])[:, None]  # (0, 0) for the others
     keys = np.ravel_multi_index(

@@ -65,6 +65,20 @@ def choices(q: Values, row: int, exploration: Exploration, probabilities: Values
 
 
 @compiled
+def sure_choice(q: Values, row: int, exploration: Exploration, chance: float) -> int:
+    """The best action, if a draw of `chance` (0 to 1) must pick it whatever the exact probabilities are; or else -1.
+
+    That spares the exponentials for most moves, since exp(−x) is at most (1 + x/8)⁻⁸.
+    """
+    at, action, best, second = np.uint32(row), 0, -np.inf, -np.inf
+    for each in range(5):
+        action = each if q[at, each] > best else action
+        best, second = max(best, q[at, each]), max(second, min(best, q[at, each]))
+    odds = (1 + (best - second) * (0.125 / exploration.tau)) ** 8
+    return action if exploration.epsilon < 0 and min(chance, 1 - chance) * odds > 4.001 else -1
+
+
+@compiled
 def all_choices(q: Values, exploration: Exploration) -> Values:
     probabilities = np.empty_like(q)
     for row in range(len(q)):

@@ -4,6 +4,7 @@ import inspect
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -27,15 +28,13 @@ RANKINGS = 100  # how often `prioritised` looks at the table
 class Order(Method):
     """Gives the episodes that PN would replay to a function, which puts them in sequence."""
 
+    blocks = "PN"  # the schedule whose episodes it takes
+
     def __init__(self, code: Code, uses: Iterable[str] = ("ratio",), label: str = "", note: str = "") -> None:
         self.code, self.name, self.own_settings, self.label, self.note = code, code.name, set(uses), label, note
 
     def demand(self, episodes: int, learning: Learning) -> Demand:
-        positive = int(self.classes(episodes, learning.ratio).sum())
-        return Demand(positive, episodes - positive)
-
-    def classes(self, episodes: int, ratio: float) -> NDArray[np.bool_]:
-        return _is_positive("PN", episodes, ratio)
+        return _demand(self.blocks, whole_number("episodes", episodes, 1, MAX_EPISODES), learning.ratio)
 
     def uses(self, learning: Learning) -> set[str]:
         return replay_uses(learning) | self.own_settings
@@ -90,12 +89,10 @@ class Schedule(Order):
 
     def __init__(self, name: str) -> None:
         super().__init__(Code("order", Schedule, name), ["ratio"] if set(name) == {"P", "N"} else [])
-
-    def classes(self, episodes: int, ratio: float) -> NDArray[np.bool_]:
-        return _is_positive(self.name, episodes, ratio)
+        self.blocks = name
 
     def switches(self, episodes: int, learning: Learning) -> dict[int, str]:
-        classes = self.classes(episodes, learning.ratio)
+        classes = _is_positive(self.blocks, episodes, learning.ratio)
         if not 0 < np.diff(classes).sum() * learning.passes <= MAX_SWITCHES:
             return {}
         classes = np.tile(classes, learning.passes)
@@ -107,7 +104,7 @@ class Schedule(Order):
 
     def arrange(self, trainer: BatchTrainer, given: Assignment) -> EpisodeBatch:
         positive, negative = self.first_episodes(given)
-        places = np.argsort(~self.classes(given.episodes, given.learning.ratio), kind="stable")
+        places = np.argsort(~_is_positive(self.blocks, given.episodes, given.learning.ratio), kind="stable")
         return (positive + negative)[np.argsort(places)]
 
 
@@ -154,9 +151,14 @@ def _joined(pieces: list[EpisodeBatch]) -> EpisodeBatch:
     return _joined(pieces[:half]) + _joined(pieces[half:]) if half else pieces[0]
 
 
+@lru_cache(maxsize=1024)
+def _demand(schedule: str, episodes: int, ratio: float) -> Demand:
+    positive = int(_is_positive(schedule, episodes, ratio).sum())
+    return Demand(positive, episodes - positive)
+
+
 def _is_positive(schedule: str, episodes: int, ratio: float) -> NDArray[np.bool_]:
     """The class of each place."""
-    whole_number("episodes", episodes, 1, MAX_EPISODES)
     blocks = re.findall(r"([PN])(\d*)", schedule)
     classes = np.array([letter == "P" for letter, _ in blocks])
     if blocks[0][1]:
