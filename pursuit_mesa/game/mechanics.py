@@ -37,7 +37,7 @@ def destination(cells: Sequence[Cells], agent: int, action: int, size: int) -> C
 
 def ending(hunters: Sequence[Cells], success: str) -> tuple[Any, Any]:
     """Whether hunters at these offsets from the prey end the episode, and whether they succeed."""
-    up, down, left, right = (sum((x == dx) & (y == dy) for x, y in hunters) > 0 for dx, dy in NEIGHBOURS)
+    up, down, left, right = [sum([(x == dx) & (y == dy) for x, y in hunters]) > 0 for dx, dy in NEIGHBOURS]
     shapes = {"pincer": (up & down) | (left & right), "corner": (up | down) & (left | right)}
     return shapes["pincer"] | shapes["corner"], shapes[success]
 
@@ -77,7 +77,7 @@ def _asked(prey: Behaviour, hunters: tuple[Cell, ...]) -> tuple[float, ...]:
     return prey.chances(tuple(filter(prey.notices, hunters)))
 
 
-_remembered = lru_cache(maxsize=2**16)(_asked)
+_remembered = lru_cache(maxsize=2**13)(_asked)
 
 
 def prey_options(rules: Rules, board: Board) -> list[int]:

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from pursuit_mesa.data.policy import TOLERANCE
 from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.game.board import ACTIONS, Action, Outcome, action_number, agent_names
-from pursuit_mesa.game.chance import draw, episode_stream, pick
+from pursuit_mesa.game.chance import draw, episode_stream, pick, pick_uniformly
 from pursuit_mesa.game.mechanics import destination, prey_chances_at
+from pursuit_mesa.game.prey import WANDER
 from pursuit_mesa.game.views import View
 from pursuit_mesa.learning.q_learning import TERMINAL
 from pursuit_mesa.simulation.history import Move
@@ -46,10 +47,13 @@ class Player(mesa.Agent):
 
     def choose(self) -> Action:
         """By the draw that the seed gives this move, which is the engine's too."""
-        model, chances = self.model, np.asarray(self.probabilities).tolist()
+        model, probabilities = self.model, self.probabilities
+        bits = draw(episode_stream(model.seed, model.episode), model.scheduler.clock, model.scheduler.hunters)
+        if probabilities is UNIFORM:
+            return ACTIONS[pick_uniformly(bits, len(ACTIONS))]
+        chances = np.asarray(probabilities).tolist()
         if len(chances) != len(ACTIONS) or abs(sum(chances) - 1) > TOLERANCE:
             raise PursuitError(f"{self.name} should have five probabilities that sum to 1, not {chances}")
-        bits = draw(episode_stream(model.seed, model.episode), model.scheduler.clock, model.scheduler.hunters)
         return ACTIONS[pick(bits, chances)]
 
     def act(self, action: Action) -> None:
@@ -74,7 +78,8 @@ class Prey(Player):
 
     @property
     def probabilities(self) -> NDArray[np.float64]:
-        return np.array(prey_chances_at(self.model.rules.flee, self.model.grid.layout.offsets))
+        chances = prey_chances_at(self.model.rules.flee, self.model.grid.layout.offsets)
+        return UNIFORM if chances == WANDER else np.array(chances)
 
     @property
     def options(self) -> list[int]:
@@ -91,7 +96,7 @@ class Hunter(Player):
 
     @property
     def view(self) -> View:
-        return self.model.grid.layout.views[self.index]
+        return self.model.grid.layout[self.index]
 
     @property
     def probabilities(self) -> NDArray[np.float64]:

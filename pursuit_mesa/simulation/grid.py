@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 import mesa
 from mesa.space import MultiGrid
@@ -13,12 +12,21 @@ from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.game.views import View, view_from
 
 
-class Layout(NamedTuple):
-    """What follows from how the hunters stand round the prey."""
+class Layout(dict[int, View]):
+    """What follows from how the hunters stand round the prey. `layout[hunter]` is a view, worked out on first need."""
 
-    offsets: tuple[Cell, ...]
-    views: tuple[View, ...]
-    is_cornered: bool  # two hunters are next to the prey
+    __slots__ = ("is_cornered", "offsets", "size", "width")
+
+    def __init__(self, size: int, width: int, *offsets: Cell) -> None:
+        self.size, self.width, self.offsets = size, width, offsets
+        self.is_cornered = ending(offsets, "pincer")[0]  # in whichever shape
+
+    def __missing__(self, hunter: int) -> View:
+        self[hunter] = view_from([*self.offsets, (0, 0)], hunter, self.size, self.width)
+        return self[hunter]
+
+
+_layout = lru_cache(maxsize=2**13)(Layout)
 
 
 class Torus(MultiGrid):
@@ -37,9 +45,3 @@ class Torus(MultiGrid):
         if None not in cells:
             self.cells, prey, size = tuple(cells), cells.pop(), self.width
             self.layout = _layout(size, self.view, *[offset(prey, each, size) for each in cells])
-
-
-@lru_cache(maxsize=2**16)
-def _layout(size: int, view: int, *offsets: Cell) -> Layout:
-    views = tuple([view_from([*offsets, (0, 0)], hunter, size, view) for hunter in range(len(offsets))])
-    return Layout(offsets, views, ending(offsets, "pincer")[0])

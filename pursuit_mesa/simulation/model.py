@@ -18,7 +18,7 @@ from pursuit_mesa.simulation.history import Move, boards, rewind
 from pursuit_mesa.simulation.log import Log, Reporters
 from pursuit_mesa.simulation.scheduler import FixedOrder
 from pursuit_mesa.support.limits import MAX_EPISODES, whole_number
-from pursuit_mesa.support.mesa_models import Model
+from pursuit_mesa.support.mesa_models import Model, with_scenario
 from pursuit_mesa.support.seeds import Seed, resolve_seed
 
 
@@ -50,9 +50,10 @@ class PursuitModel(Model):
         log_limit: int | None = None,
         **kwargs: Any,  # the name that SolaraViz looks for
     ) -> None:
+        rng, changes = with_scenario(rng, kwargs)
         seed = resolve_seed(rng)
         super().__init__(rng=seed)
-        rules, policy = arguments.rules_and_policy(rules, kwargs, policy, learn)
+        rules, policy = arguments.rules_and_policy(rules, changes, policy, learn)
         self.rules, self.policy, self.seed, self.learn = rules, policy, seed, learn
         self.start = None if is_drawn(rules, start) else start_board(rules, start)
         self.episodes = None if episodes is None else whole_number("episodes", episodes, 1, MAX_EPISODES)
@@ -150,11 +151,12 @@ class PursuitModel(Model):
     def _end_round(self) -> None:
         self.rounds_played += 1
         self.log.collect(self)
-        if self.datacollector is not self.log:
+        if self.datacollector is not self.log:  # a user's own
             self.datacollector.collect(self)
         if self.outcome is None:
             self.round = turn.round_of(self.scheduler.clock, self.scheduler.hunters)
 
+    # Defined in history.py and display.py
     boards = property(boards)
     rewind = rewind
     status = property(display.status)

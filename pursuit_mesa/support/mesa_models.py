@@ -30,6 +30,14 @@ def release(model: mesa.Model) -> None:
     getattr(mesa.Agent, "_ids", {}).pop(model, None)
 
 
+def with_scenario(rng: Any, keywords: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """Mesa 3.5 may pass a seed and settings as a `scenario`, as SolaraViz does on a reset. Those given apart win."""
+    scenario = keywords.pop("scenario", None)
+    stated = {name: value for name, value in scenario or () if name != "model" and not name.startswith("_")}
+    seed = stated.pop("rng", None)
+    return seed if rng is None else rng, stated | keywords
+
+
 @contextmanager
 def clocks_at(model: mesa.Model, step: int) -> Iterator[None]:
     """A DataCollector files its records under `steps` or, in later versions, under `time`."""

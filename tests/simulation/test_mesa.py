@@ -53,6 +53,19 @@ def test_keywords_change_the_rules():
     assert PursuitModel(Rules(size=5, judge="hunters"), size=9).rules == Rules(size=9, judge="hunters")
 
 
+def test_a_scenario_gives_a_seed_and_rules():
+    try:
+        from mesa.experimental.scenarios import Scenario
+    except ImportError:  # before Mesa 3.5
+
+        def Scenario(**stated):
+            return (stated | {"model": None, "_scenario_id": 0}).items()
+
+    model = PursuitModel(scenario=Scenario(rng=4, size=9), flee="any")
+    assert (model.seed, model.rules) == (4, Rules(size=9, flee="any"))
+    assert PursuitModel(scenario=Scenario(), rng=2).seed == 2
+
+
 def test_run_model_stops_after_the_episodes():
     model = PursuitModel(max_rounds=4, rng=0, episodes=3)
     model.run_model()
