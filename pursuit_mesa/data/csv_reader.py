@@ -17,6 +17,7 @@ ROWS_AT_ONCE = 100_000
 SEPARATORS = ",;\t|"
 HEADER = re.compile(r"\bprey_dx\b", re.IGNORECASE)  # a column that every kind of table has
 LONGEST_LINE = 16_384
+PLAIN = str.maketrans(",−", ".-")  # the decimal comma and the minus sign of some locales
 
 
 def read_csv(file: BinaryIO) -> Generator[pd.DataFrame, None, None]:
@@ -41,7 +42,7 @@ def read_csv(file: BinaryIO) -> Generator[pd.DataFrame, None, None]:
                 index_col=False,
                 low_memory=False,
             ):
-                columns = {name: _with_decimal_points(column.array, separator) for name, column in piece.items()}
+                columns = {name: _with_plain_numbers(column.array, separator) for name, column in piece.items()}
                 yield pd.DataFrame(columns, piece.index + line + 1, copy=False).set_axis(names, axis=1)
         except (pd.errors.ParserError, csv.Error) as error:
             raise PursuitError(f"the CSV file is truncated or damaged ({' '.join(str(error).split())})") from None
@@ -57,8 +58,8 @@ def _find_header(text: TextIOWrapper) -> tuple[int, str, list[str]]:
     raise PursuitError("this is not a batch, Q-table or policy in Parquet or CSV: it has no column prey_dx")
 
 
-def _with_decimal_points(column: pd.Categorical, separator: str) -> pd.Categorical:
+def _with_plain_numbers(column: pd.Categorical, separator: str) -> pd.Categorical:
     """Outside a file with semicolons 1,234 is ambiguous. It stays as it is, to be refused."""
     cells = [str(cell) for cell in column.categories.tolist()]
-    written = [cell if separator != ";" and THOUSANDS.fullmatch(cell) else cell.replace(",", ".") for cell in cells]
+    written = [cell if separator != ";" and THOUSANDS.fullmatch(cell) else cell.translate(PLAIN) for cell in cells]
     return column if written == cells else pd.Categorical(written).take(column.codes, allow_fill=True)

@@ -86,6 +86,7 @@ RESAVED = {
     "quoted decimal commas": lambda frame: frame.to_csv(index=False, decimal=",").encode(),
     "Unicode text": lambda frame: frame.to_csv(index=False, sep="\t").encode("utf-16"),
     "2.0 for 2": lambda frame: floats(frame).to_csv(index=False).encode(),
+    "minus signs": lambda frame: frame.to_csv(index=False).replace("-", "−").encode(),
     "upper case": lambda frame: frame.to_csv(index=False).upper().encode(),
     "reordered": lambda frame: frame[sorted(frame)].to_csv(index=False).encode(),
     "empty rows": lambda frame: frame.to_csv(index=False).replace("\n", "\n\n,,,\n \n", 9).encode(),
