@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from pursuit_mesa.support.errors import PursuitError
@@ -65,8 +66,9 @@ class Columns:
             return number(text) if is_right else highest + 1 if optional and not text else lowest - 1
 
         if pd.api.types.is_integer_dtype(column):  # as we save them: no need to look at texts
-            empty, values = pd.isna(column.array), column.to_numpy(column.dtype.type, na_value=0)
-            wrong = (values < lowest) | (values > highest) | (False if optional else empty)
+            values, empty = _integers(column)
+            wrong = (values < lowest) | (values > highest)
+            wrong = wrong if optional else wrong | empty
             values = values.astype(dtype) + empty * dtype.type(highest + 1)
         else:
             wrong = (values := self._converted(name, convert, dtype)) < lowest
@@ -129,6 +131,16 @@ def number(text: str) -> float:
 def is_whole(text: str) -> bool:
     """2.0 is, but 2.000 may mean two thousand."""
     return number(text).is_integer() and not THOUSANDS.fullmatch(text)
+
+
+def _integers(column: pd.Series) -> tuple[NDArray[np.integer], NDArray[np.bool_]]:
+    """The values, with 0 for an empty cell, and which cells those are."""
+    if isinstance(column.dtype, np.dtype):
+        return column.to_numpy(), np.zeros(len(column), bool)
+    cells = pa.table({"cells": column.array})[0].combine_chunks()
+    unmasked = pa.Array.from_buffers(cells.type, len(cells), [None, cells.buffers()[1]], offset=cells.offset)
+    empty = pd.isna(column.array)
+    return unmasked.to_numpy() * ~empty, empty  # several times faster than filling the empty cells
 
 
 def _meaning(text: str) -> str | float:

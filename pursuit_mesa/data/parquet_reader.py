@@ -12,7 +12,6 @@ from pursuit_mesa.data.columns import require_memory_to_read
 from pursuit_mesa.support.errors import PursuitError
 
 ROWS_AT_ONCE = 500_000
-NULLABLE = {pa.int8(): pd.Int8Dtype(), pa.int64(): pd.Int64Dtype()}  # else an empty cell makes floats of them
 
 
 def read_parquet(file: BinaryIO) -> Generator[pd.DataFrame, None, None]:
@@ -33,7 +32,9 @@ def read_parquet(file: BinaryIO) -> Generator[pd.DataFrame, None, None]:
 
 
 def _array(column: pa.Array) -> Any:
-    return column.to_pandas(types_mapper=NULLABLE.get if column.null_count else None).array
+    if column.null_count and pa.types.is_integer(column.type):  # which numpy would turn into floats
+        return pd.arrays.ArrowExtensionArray(column)
+    return column.to_pandas().array
 
 
 def _constants(metadata: pyarrow.parquet.FileMetaData) -> dict[str, pd.CategoricalDtype]:
