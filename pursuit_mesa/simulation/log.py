@@ -48,10 +48,11 @@ class Log(mesa.DataCollector):
         _append(self.model_vars, reporters.model_row(model))
 
     def _record_agents(self, model: "PursuitModel") -> Iterable[tuple[Any, ...]]:
-        """Mesa's records, made a row at a time unless reporters were added."""
-        if len(self.agent_reporters) > len(AGENT_COLUMNS):
+        """Mesa's records, made a row at a time unless reporters or agents were added."""
+        players = model.scheduler.agents
+        if len(self.agent_reporters) > len(AGENT_COLUMNS) or len(model.agents) > len(players):
             return super()._record_agents(model)
-        return [(model.rounds_played, each.unique_id, *reporters.agent_row(each)) for each in model.agents]
+        return [(model.rounds_played, each.unique_id, *reporters.agent_row(each)) for each in players]
 
     def add_transition(
         self, model: "PursuitModel", clock: int, move: Move, view: View, reward: float, next_view: View | None
@@ -113,4 +114,5 @@ class Log(mesa.DataCollector):
 
 def _append(table: dict[str, list[Any]], row: tuple[Any, ...]) -> None:
     """To the first so many columns, in a fraction of the time of `add_table_row`."""
-    any(map(list.append, table.values(), row))
+    for column, value in zip(table.values(), row, strict=False):
+        column.append(value)
