@@ -10,6 +10,9 @@ from playwright.sync_api import Page, expect, sync_playwright
 from benchmarks.measure import Ratio
 from scripts.browser import DASHBOARD, launch, serving, wait_until_listening
 
+STOCK = [sys.executable, "-m", "solara", "run", str(Path(__file__).with_name("stock_app.py")), "--production"]
+STOCK += ["--no-open", "--no-check-version", "--host", "127.0.0.1", "--port", "0"]
+STOCK_VARIABLES = {"SOLARA_TELEMETRY_MIXPANEL_ENABLE": "False"}
 SECONDS = 8
 COUNT_REPAINTS = """([selector, seconds]) => new Promise((done) => {
     let last, frames = 0;
@@ -24,19 +27,17 @@ COUNT_REPAINTS = """([selector, seconds]) => new Promise((done) => {
 
 
 def ratios() -> Iterator[Ratio]:
-    stock = [sys.executable, "-m", "solara", "run", str(Path(__file__).with_name("stock_app.py")), "--production"]
-    stock += ["--no-open", "--no-check-version", "--host", "127.0.0.1", "--port", "0"]
     with sync_playwright() as playwright:
         page = launch(playwright).new_page(viewport={"width": 1280, "height": 720})
         page.route(re.compile("katex|mermaid"), lambda route: route.abort())  # Solara would fetch them from outside
         with serving(DASHBOARD) as (url, _):
             page.goto(url)
             page.get_by_label("policy", exact=True).select_option("random")
-            expect(page.locator(".lane h3")).to_contain_text("random")
+            expect(page.locator(".board h3")).to_contain_text("random")
             page.get_by_label("speed").fill("6")
             ours = _rate(page, "Play", ".picture")
         for name, no_pause in (("stock SolaraViz", ""), ("SolaraViz with its 100 ms pause cut to 1 ms", "1")):
-            with serving(stock, SOLARA_TELEMETRY_MIXPANEL_ENABLE="False", NO_PAUSE=no_pause) as (url, _):
+            with serving(STOCK, None, NO_PAUSE=no_pause, **STOCK_VARIABLES) as (url, _):
                 wait_until_listening(url)
                 page.goto(url)
                 theirs = _rate(page, "▶", "img")

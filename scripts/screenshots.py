@@ -19,7 +19,7 @@ def main() -> None:
 
         page.goto(url)
         page.get_by_label("beside it").select_option("P")
-        expect(page.locator(".lane")).to_have_count(2)
+        expect(page.locator(".board")).to_have_count(2)
         page.get_by_label("speed").fill("5")
         click("Play")
         expect(page.locator(".chase").last).to_contain_text("Endless chase")

@@ -1,1 +1,1 @@
-"""The Solara dashboard: `state/` holds what a browser tab has chosen and made, and `pages/` shows it."""
+"""The Solara dashboard: `pages/` shows what `state/` holds for a browser tab, and `logic/` works it out."""

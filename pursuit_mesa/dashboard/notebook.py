@@ -10,6 +10,7 @@ from pursuit_mesa.dashboard.state.lab import Lab
 from pursuit_mesa.experiments.protocol import Results
 from pursuit_mesa.experiments.settings import Experiment
 from pursuit_mesa.files.saved import Saved
+from pursuit_mesa.maze.model import MazeModel
 from pursuit_mesa.simulation.model import PursuitModel
 
 
@@ -17,25 +18,37 @@ class Dashboard:
     """Shows itself as a cell's result. `policies` are tables or batches of your own, by name."""
 
     def __init__(self, policies: Mapping[str, Saved] | None = None, experiment: Experiment | None = None) -> None:
-        self._lab = Lab(experiment)
+        self._lab, self._displays = Lab(experiment), 0
         for name, thing in (policies or {}).items():
-            self._lab.stage.show(name, thing)
+            self._lab.player.choices[0] = self._lab.player.catalogue.add_file(name, thing)
+        self._lab.player.begin()
 
     @property
-    def model(self) -> PursuitModel:
-        """The live model on the first board. Reset, or another policy or seed, replaces it."""
-        return self._lab.stage.scene.playback.model
+    def model(self) -> PursuitModel | MazeModel:
+        """The live model on the board in view: the first of two, or the maze. Reset and new choices replace it."""
+        return self._lab.maze.model if self._lab.page.value == "Maze" else self._lab.player.playback.model
 
     @property
     def results(self) -> Results | None:
-        return self._lab.bench.results
+        return self._lab.runner.results
 
     def refresh(self) -> None:
         """Draw the board again after stepping `model` from code."""
-        self._lab.stage.scene.playback.lanes[0].note()
-        self._lab.stage.moved.fire()
+        self._lab.player.playback.games[0].note()
+        self._lab.player.command("redraw")
+        self._lab.maze.command("redraw")
+
+    def cancel(self) -> None:
+        """Stop the experiment under way, keeping its finished trials. Clearing the cell's output does so too."""
+        self._lab.runner.running.cancel()
 
     def _ipython_display_(self) -> None:
+        self._displays = number = self._displays + 1
+
+        def cleared() -> None:
+            if number == self._displays:  # or a later cell still has the Cancel button
+                self.cancel()
+
         # Rendered here because Solara's own wrapper for notebooks reports to outside hosts.
-        widget, _ = solara.render(Shell(self._lab))
+        widget, _ = solara.render(Shell(self._lab, cleared))
         display(widget)

@@ -1,12 +1,18 @@
-"""The page that a Solara server serves. It is loaded before the server starts, in time to set it up."""
+"""The page that a Solara server serves. It is loaded as the server starts, in time to set it up."""
 
 import warnings
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from threading import Event
+from typing import Any
 
 import solara
+import solara.lab
 from solara.server import settings
+from solara.server.starlette import app
 
-from pursuit_mesa.dashboard.shell import Shell
-from pursuit_mesa.dashboard.state.lab import Lab
+from pursuit_mesa.dashboard.guard import guard
+from pursuit_mesa.support.cancel import cancellable
 
 settings.telemetry.mixpanel_enable = False
 settings.main.mode = "production"  # development mode loads a page from Solara's site
@@ -14,8 +20,17 @@ settings.theme.show_banner = False
 settings.theme.title = "pursuit-mesa"
 settings.kernel.cull_timeout = "1h"  # how long a tab that lost its connection keeps its state
 warnings.filterwarnings("ignore", "Cookies with samesite=none")  # of embedding in other sites
+guard(app)
 
-Lab()  # compiles the engine and trains the first policy now, so that no visitor waits for that
+
+def _warm_up() -> Any:
+    """Import the rest, compile the engine and train the first policy, while the browser starts and loads."""
+    shell = import_module("pursuit_mesa.dashboard.shell")
+    shell.lab_at("")
+    return shell
+
+
+_shell = ThreadPoolExecutor(1).submit(_warm_up)
 
 
 @solara.component
@@ -25,4 +40,15 @@ def Layout(children: list[solara.Element]) -> solara.Element:
 
 @solara.component
 def Page() -> None:
-    Shell(solara.use_memo(Lab, []))
+    address, closed = solara.use_router().search or "", solara.use_memo(Event, [])
+
+    def open_lab() -> Any:
+        with cancellable(closed):
+            return _shell.result().lab_at(address)
+
+    solara.use_effect(lambda: closed.set, [])
+    if lab := solara.lab.use_task(open_lab, dependencies=[]).value:
+        _shell.result().Site(lab)
+    else:
+        solara.Title("pursuit-mesa")
+        solara.Text("Training the hunters… The very first start also compiles the engine.", style="margin: 16px")

@@ -1,36 +1,109 @@
 """The frame round the pages."""
 
+from collections.abc import Callable
 from functools import partial
 from importlib.resources import files
+from typing import Any
 
 import solara
+import solara.lab
 
 from pursuit_mesa.dashboard.pages.experiment import ExperimentPage
 from pursuit_mesa.dashboard.pages.export import Export
 from pursuit_mesa.dashboard.pages.inspect import Inspect
 from pursuit_mesa.dashboard.pages.maze import Maze
 from pursuit_mesa.dashboard.pages.watch import Watch
-from pursuit_mesa.dashboard.state.lab import Lab
-from pursuit_mesa.dashboard.widgets import box, button, text
+from pursuit_mesa.dashboard.state.address import address_of, forms, lab_at
+from pursuit_mesa.dashboard.state.background import explain
+from pursuit_mesa.dashboard.state.downloads import Download
+from pursuit_mesa.dashboard.state.lab import PAGES, Lab
+from pursuit_mesa.dashboard.state.upload import MAX_UPLOAD_BYTES
+from pursuit_mesa.dashboard.widgets import AddressBar, Button, FileInput, SavedFile, Viewport, alert, box, text
+from pursuit_mesa.experiments.settings import Experiment
 from pursuit_mesa.figures import palette
 
-PAGES = {"Watch": Watch, "Inspect": Inspect, "Experiment": ExperimentPage, "Export": Export, "Maze": Maze}
+__all__ = ["Shell", "Site", "lab_at"]
+
+COMPONENTS = dict(zip(PAGES, (Watch, Inspect, ExperimentPage, Export, Maze), strict=True))
 COLOURS = "".join(f"--{name}: {colour};" for name, colour in palette.OUTCOME.items())
 STYLE = f".pursuit {{ {COLOURS} }}\n" + files(__package__).joinpath("style.css").read_text("utf-8")
 
 
 @solara.component
-def Shell(lab: Lab) -> None:
-    """Pages are tabs, not routes: Solara would lose a tab's state on a change of route."""
+def Site(lab: Lab) -> None:
+    """The dashboard with a browser tab to itself."""
     solara.use_effect(lambda: lab.close, [])
-    with box("pursuit"):
+    Shell(lab)
+    Address(lab)
+
+
+@solara.component
+def Shell(lab: Lab, on_removed: Callable[[], None] = lambda: None) -> None:
+    # The attributes let it take the keyboard's focus, and keep its keys from Jupyter.
+    with solara.v.Html(tag="div", class_="pursuit", attributes={"tabindex": -1, "data-lm-suppress-shortcuts": "true"}):
         solara.Style(STYLE)
+        Viewport(event_resized=lab.resize, event_removed=lambda _: on_removed())
         with box("header"):
-            with box("line", "tabs"):
+            with solara.v.Html(tag="nav", class_="tabs"):
                 for name in PAGES:
-                    solara.Button(
-                        name, partial(lab.open, name), text=True, classes=["current"] * (name == lab.page.value)
-                    )
-            text("Two hunters learn by replaying successes and failures. Does the order of replay matter?", "question")
-            button("Run the paper's experiment", lab.run_paper, primary=True)
-        PAGES[lab.page.value](lab)
+                    Button(name, partial(lab.open, name), "current" * (name == lab.page.value))
+            with box("line"):
+                Loader(lab)
+                Button("Run the paper's experiment", partial(lab.propose, Experiment()), "primary")
+        Notices(lab)
+        with solara.v.Html(tag="main", attributes={"aria-label": lab.page.value}):
+            COMPONENTS[lab.page.value](lab)
+
+
+@solara.component
+def Address(lab: Lab) -> None:
+    for signal in (lab.player.settled, lab.runner.changed, *(form.changed for form in forms(lab).values())):
+        signal.watch()
+
+    def go_to(page: str) -> None:
+        lab.open(page.capitalize() if page.capitalize() in PAGES else PAGES[0])
+
+    solara.Title(f"{lab.page.value} · pursuit-mesa")
+    AddressBar(query=address_of(lab), unsaved=lab.runner.running.busy or bool(lab.runner.history), event_went=go_to)
+
+
+@solara.component
+def Loader(lab: Lab) -> None:
+    def receive(about: dict[str, Any], buffers: tuple[bytes, ...] = ()) -> None:
+        lab.upload.receive(about["name"], about["size"], about["offset"], b"".join(buffers))
+
+    upload = lab.upload
+    FileInput(pieces=upload.pieces.value, reading=upload.reading.busy, limit=MAX_UPLOAD_BYTES, event_piece=receive)
+
+
+@solara.component
+def Notices(lab: Lab) -> None:
+    with box("notices"):
+        if lab.alert.value:
+            with box("line"):
+                alert(lab.alert.value)
+                Button("Dismiss", partial(lab.alert.set, ""))
+        if lab.proposed.value:
+            with box("line", "question"):
+                text("Another experiment is running. Stop it? Its finished trials are kept.")
+                Button("Stop it and run this one", partial(lab.answer, True), "primary")
+                Button("Let it run", partial(lab.answer, False))
+    with box("deliveries"):
+        for download in lab.downloads.waiting.value:
+            Delivery(lab, download).key(f"download {download.number}")
+
+
+@solara.component
+def Delivery(lab: Lab, download: Download) -> None:
+    def prepare() -> bytes | None:
+        try:
+            return download.content()
+        except Exception as error:
+            lab.alert.set(f"{download.name} could not be made: {explain(error)}")
+            lab.downloads.finish(download)
+            return None
+
+    if (data := solara.lab.use_task(prepare, dependencies=[]).value) is None:
+        text(f"Preparing {download.name}…", "busy")
+    else:
+        SavedFile(name=download.name, content=data, event_saved=lambda _: lab.downloads.finish(download))

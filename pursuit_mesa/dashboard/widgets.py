@@ -2,15 +2,16 @@
 
 from base64 import b64encode
 from collections.abc import Callable, Sequence
-from typing import Any, TypedDict, get_args
+from functools import partial
+from typing import Any, TypedDict
 
 import pandas as pd
 import solara
 
 from pursuit_mesa.dashboard.state.exports import table_bytes
 from pursuit_mesa.dashboard.state.form import Form
+from pursuit_mesa.dashboard.state.lab import Lab
 from pursuit_mesa.figures.render import render
-from pursuit_mesa.support.limits import MAX_UPLOAD_BYTES
 
 LABELS = {
     "alpha": "α",
@@ -29,7 +30,8 @@ class Frame(TypedDict):
     """All that changes during Play, in one message."""
 
     number: int  # Play asks for the next tick once this has changed
-    lanes: list[dict[str, Any]]  # each with its `svg`, its `captions` by CSS class, and perhaps a `title`
+    boards: list[dict[str, Any]]  # each with its `svg`, its `captions` by CSS class, and perhaps a `title`
+    moves: dict[str, bool]  # to offer by hand, and whether each can be made
     position: int | None  # of the slider over the episode, if there is to be one
     length: int
     ended: bool
@@ -49,43 +51,91 @@ def Field(
     label: str,
     value: str,
     event_change: Callable[[str], None],
+    answers: int = 0,
     options: list[list[str]] | None = None,
+    items: list[str] | None = None,
     error: str = "",
     hint: str = "",
 ) -> None:
-    """A text box, or a menu of [value, label] options."""
+    """A text box with the `items` understood from it, or a menu of [value, label] options.
+
+    It returns to `value` whenever `answers` changes.
+    """
 
 
 @solara.component_vue("vue/upload.vue")
-def FileInput(event_piece: Callable[..., None], limit: int = MAX_UPLOAD_BYTES) -> None:
-    """Sends the chosen file in pieces; of one past the limit, only its name and size."""
+def FileInput(pieces: int, reading: bool, limit: int, event_piece: Callable[..., None]) -> None:
+    """Sends the chosen file in pieces, each once `pieces` has changed; of one past the limit, only its size."""
+
+
+@solara.component_vue("vue/download.vue")
+def SavedFile(name: str, content: bytes, event_saved: Callable[[Any], None]) -> None:
+    """Has the browser save this file."""
+
+
+@solara.component_vue("vue/address.vue")
+def AddressBar(query: str, unsaved: bool, event_went: Callable[[str], None]) -> None:
+    """Keeps the URL at `query`, tells of Back and Forward, and asks before `unsaved` work is left."""
+
+
+@solara.component_vue("vue/viewport.vue")
+def Viewport(event_resized: Callable[[bool], None], event_removed: Callable[[Any], None]) -> None:
+    """Tells whether the dashboard is narrow, and when it is taken off the screen."""
+
+
+@solara.component
+def Button(label: str, on_click: Callable[[], Any], kind: str = "", disabled: bool = False) -> solara.Element:
+    button = solara.v.Html(tag="button", class_=kind, attributes={"disabled": disabled}, children=[label])
+    solara.v.use_event(button, "click", lambda *_: on_click())
+    return button
+
+
+@solara.component
+def Entry(label: str, value: str, on_change: Callable[[str], Any], **more: Any) -> None:
+    """A field that shows `value` again once a change is answered, so that it never keeps a refused one."""
+    answers, set_answers = solara.use_state(0)
+
+    def change(text: str) -> None:
+        on_change(text)
+        set_answers(lambda before: before + 1)
+
+    Field(label=label, value=value, answers=answers, event_change=change, **more)
 
 
 def menu(
     label: str, value: str, options: Sequence[str], on_change: Callable[[str], Any], name: Callable[[str], str] = str
 ) -> None:
-    Field(label=label, value=value, options=[[each, name(each)] for each in options], event_change=on_change)
+    Entry(label, value, on_change, options=[[each, name(each)] for each in options])
+
+
+def pick_menu(lab: Lab, label: str, options: Sequence[str], default: int = 0, name: Callable[[str], str] = str) -> str:
+    """A menu whose pick the lab remembers from page to page. Returns the pick."""
+    menu(label, picked := lab.picked(label, options, default), options, partial(lab.pick, label), name)
+    return picked
 
 
 @solara.component
-def FormField(form: Form, name: str, then: Callable[[], Any] | None = None, options: Sequence[str] = ()) -> None:
+def FormFields(form: Form, then: Callable[[], Any], group: str | None = None) -> None:
+    """The fields of one group of settings, or of all."""
     form.changed.watch()
-    field = form.field(name)
-    words = options or (["True", "False"] if field.annotation is bool else get_args(field.annotation))
 
-    def change(text: str) -> None:
-        form.type_in(name, text)
-        if then:
-            then()
+    def change(name: str, text: str) -> None:
+        form.type_in({name: text})
+        then()
 
-    Field(
-        label=LABELS.get(name, name.replace("_", " ")),
-        value=form.texts[name],
-        options=[[each, each] for each in words if isinstance(each, str)] or None,
-        error=form.errors.get(name, ""),
-        hint=field.description,
-        event_change=change,
-    )
+    with box("fields"):
+        for name, field in form.fields.items():
+            if group in (None, field.group):
+                listed = field.value if isinstance(field.value, tuple) else ()
+                Entry(
+                    LABELS.get(name, name.replace("_", " ")),
+                    form.texts[name],
+                    partial(change, name),
+                    options=[[each, each] for each in field.options] or None,
+                    items=[f"{each:,}" if isinstance(each, int) else each for each in listed] or None,
+                    error=form.errors.get(name, ""),
+                    hint=field.description,
+                ).key(name)
 
 
 def box(*classes: str) -> Any:
@@ -93,15 +143,11 @@ def box(*classes: str) -> Any:
 
 
 def text(words: str, *classes: str, tag: str = "p") -> None:
-    solara.v.Html(tag=tag, class_=" ".join(classes), children=[words])
+    solara.v.Html(tag=tag, class_=" ".join(classes), children=[words] if words else [])
 
 
 def alert(message: str) -> None:
     solara.v.Html(tag="p", class_="alert", attributes={"role": "alert"}, children=[message] if message else [])
-
-
-def button(label: str, on_click: Callable[[], Any], primary: bool = False, disabled: bool = False) -> None:
-    solara.Button(label, on_click, color="primary" if primary else None, disabled=disabled, small=True, depressed=True)
 
 
 def image(png: bytes, description: str, *classes: str) -> None:
@@ -109,15 +155,17 @@ def image(png: bytes, description: str, *classes: str) -> None:
     solara.v.Html(tag="img", class_=" ".join(classes), attributes={"src": source, "alt": description})
 
 
-def download(filename: str, content: Callable[[], bytes]) -> None:
-    solara.FileDownload(content, filename, filename, icon_name="mdi-download")
+def download(lab: Lab, name: str, take: Callable[[], Any], encode: Callable[[Any], bytes]) -> None:
+    """What is to be saved is taken at the click, and encoded in the background."""
+    Button(name, lambda: lab.downloads.ask(name, partial(encode, take())), "download")
 
 
-def table_download(name: str, format_: str, frame: Callable[[], pd.DataFrame]) -> None:
+def table_download(lab: Lab, name: str, format_: str, frame: Callable[[], pd.DataFrame]) -> None:
     with box("line"):
-        download(f"{name}.{format_}", lambda: table_bytes(frame(), format_))
+        download(lab, f"{name}.{format_}", frame, partial(table_bytes, format_=format_))
         text(f'pd.read_{format_}("{name}.{format_}")', tag="code")
 
 
-def figure_download(name: str, format_: str, figure: Callable[[], Any]) -> None:
-    download(f"{name}.{format_}", lambda: render(figure(), format_))
+def figure_downloads(lab: Lab, name: str, figure: Callable[[], Any]) -> None:
+    for format_ in ("png", "svg"):
+        download(lab, f"{name}.{format_}", figure, partial(render, format_=format_))

@@ -46,6 +46,7 @@ class MazeModel(mesa.Model):
         self.grid.place_agent(self.learner, self.maze.position(self.maze.start))
         self.path = [self.maze.start]  # of the current episode
         self.lengths: list[int] = []  # of the finished ones
+        self.given_up: list[int] = []  # the episodes that ended short of the goal
         self.episode_over = False
         self.datacollector = mesa.DataCollector({name: name for name in ("episode", "state", "action")})
 
@@ -70,17 +71,24 @@ class MazeModel(mesa.Model):
         cell, number = self.cell, action_number(action)
         if (arrival := self.maze.exits[cell].get(number)) is None:
             raise not_allowed("action", action, f"no such move leads out of cell {cell}")
+        if self.episode_over:
+            self.return_to_start()
         self.state, self.action = cell, action
         self.datacollector.collect(self)
         self.learner.learn(cell, number, arrival)
         self.grid.move_agent(self.learner, self.maze.position(arrival))
-        if self.episode_over:
-            self.path = [cell]
         self.path.append(arrival)
         self.episode_over = arrival == self.maze.goal or len(self.path) > self.settings.max_steps
         if self.episode_over:
+            if arrival != self.maze.goal:
+                self.given_up.append(self.episode)
             self.lengths.append(len(self.path) - 1)
             self.running = self.episode < self.settings.episodes  # ends Mesa's run_model()
+
+    def return_to_start(self) -> None:
+        """Begin the episode after one that is over."""
+        self.grid.move_agent(self.learner, self.maze.position(self.maze.start))
+        self.path, self.episode_over = [self.maze.start], False
 
     def finish_episode(self) -> list[int]:
         """Step to the end of an episode, and return the cells it passed."""
@@ -90,7 +98,8 @@ class MazeModel(mesa.Model):
         return self.path
 
     def episodes_frame(self) -> pd.DataFrame:
-        return pd.DataFrame({"episode": range(self.episode), "steps": self.lengths})
+        frame = pd.DataFrame({"episode": range(self.episode), "steps": self.lengths})
+        return frame.assign(solved=~frame["episode"].isin(self.given_up))
 
     def q_frame(self) -> pd.DataFrame:
         cells = enumerate(self.maze.exits[: self.maze.goal])
@@ -106,5 +115,6 @@ class MazeModel(mesa.Model):
         return maze_svg(self.maze, self.learner.q, self.path[-1], width=320)
 
     def __repr__(self) -> str:
-        last = f", the last in {self.lengths[-1]:,} steps" if self.lengths else ""
+        ending = "given up after" if self.episode - 1 in self.given_up else "in"
+        last = f", the last {ending} {self.lengths[-1]:,} steps" if self.lengths else ""
         return f"MazeModel({self.episode:,} episodes{last}; the shortest way takes {self.maze.shortest})"

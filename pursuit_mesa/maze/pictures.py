@@ -61,10 +61,12 @@ def maze_svg(maze: Maze, q: NDArray[np.float64], cell: int, width: int | None = 
     return svg(parts, -3, -3, side + 6, f"learner in cell {cell}", width)
 
 
-def steps_curve(lengths: Sequence[int], shortest: int) -> Figure:
+def steps_curve(lengths: Sequence[int], shortest: int, given_up: Sequence[int] = ()) -> Figure:
     figure = Picture(6.4, 3.2)
     axes = figure.subplots()
     axes.plot(lengths, ".-" if len(lengths) <= 200 else "-", color=palette.SERIES[0], label="steps taken")
+    if given_up:
+        axes.plot(given_up, [lengths[each] for each in given_up], "x", color=palette.PREY, label="given up")
     axes.axhline(shortest, color=palette.MUTED, linestyle=":", label=f"the shortest way ({shortest})")
     axes.set(
         xlabel="episode",

@@ -1,4 +1,5 @@
 import os
+import re
 import shlex
 
 import pytest
@@ -6,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from scripts.browser import DASHBOARD, find_chromium, launch, serving
 
-expect.set_options(timeout=90_000)
+expect.set_options(timeout=int(os.environ.get("PATIENCE", 90_000)))
 
 
 @pytest.fixture(scope="package")
@@ -18,7 +19,7 @@ def browser():
 
 
 @pytest.fixture(scope="package")
-def server(browser):
+def server():
     """$DASHBOARD_COMMAND points the tests at another installation, such as the wheel's."""
     with serving(shlex.split(os.environ.get("DASHBOARD_COMMAND", "")) or DASHBOARD, HOST="0.0.0.0") as started:
         yield started
@@ -26,34 +27,45 @@ def server(browser):
 
 @pytest.fixture
 def open_tab(browser):
-    """Opens tabs of one browser session. Any page error or request to another host fails the test."""
-    context, faults = browser.new_context(viewport={"width": 1280, "height": 720}), []
-    context.set_default_timeout(90_000)
+    """Opens a tab with a window to itself. Any page error or request to another host fails the test."""
+    contexts, faults = [], []
 
-    def guard(route):
-        if route.request.url.startswith("http://127.0.0.1:"):
-            return route.continue_()
+    def refuse(route):
         faults.append(f"outside request: {route.request.url}")
-        return route.abort()
+        route.abort()
 
-    def open_(url):
+    def open_(url, prepare=lambda page: None, **device):
+        contexts.append(context := browser.new_context(**{"viewport": {"width": 1280, "height": 720}} | device))
+        context.set_default_timeout(int(os.environ.get("PATIENCE", 90_000)))
+        context.route(re.compile(r"^(?!http://127\.0\.0\.1:)"), refuse)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(f"page error: {error}"))
         page.on("console", lambda message: "[Vue warn]" in message.text and faults.append(message.text))
+        prepare(page)
         page.goto(url)
         return page
 
-    context.route("**/*", guard)
     yield open_
-    context.close()
+    for context in contexts:
+        context.close()
     assert faults == []
 
 
 @pytest.fixture
-def page(server, open_tab):
+def visit(server, open_tab):
+    """Opens the dashboard at a query. A traceback on the server fails the test."""
     url, log = server
     before = len(log.read_text())
-    page = open_tab(url)
-    expect(page.locator(".status")).to_have_text("episode 0, round 1: hunter 1 to move")
-    yield page
+
+    def visit_(query="", **options):
+        page = open_tab(f"{url}/?{query}", **options)
+        expect(page.locator(".intro")).to_be_visible()
+        return page
+
+    yield visit_
     assert "Traceback" not in log.read_text()[before:]
+
+
+@pytest.fixture
+def page(visit):
+    return visit()

@@ -5,6 +5,7 @@ import pytest
 
 from pursuit_mesa import ACTIONS, MazeModel, MazeSettings, PursuitError
 from pursuit_mesa.maze.layout import Maze
+from pursuit_mesa.maze.pictures import steps_curve
 from pursuit_mesa.support.mesa_models import release
 
 PATH = [(0, "up"), (3, "right"), (4, "up"), (7, "right")]
@@ -65,4 +66,6 @@ def test_a_larger_maze_comes_from_the_seed_and_is_learned():
 def test_an_episode_is_given_up_at_the_cap():
     model = MazeModel(MazeSettings(max_steps=3, episodes=2), rng=0)
     model.run_model()
-    assert model.lengths == [3, 3]
+    assert model.episodes_frame().to_numpy().tolist() == [[0, 3, False], [1, 3, False]]
+    assert "the last given up after 3 steps" in repr(model)
+    assert steps_curve(model.lengths, 4, model.given_up).axes[0].get_legend_handles_labels()[1][1] == "given up"

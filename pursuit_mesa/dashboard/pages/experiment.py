@@ -4,70 +4,90 @@ from functools import partial
 
 import solara
 
-from pursuit_mesa.dashboard.state.bench import Bench
+from pursuit_mesa.dashboard.logic.recipes import Recipe
 from pursuit_mesa.dashboard.state.lab import Lab
-from pursuit_mesa.dashboard.widgets import FormField, alert, box, button, image, menu, text
+from pursuit_mesa.dashboard.state.runner import ExperimentRunner
+from pursuit_mesa.dashboard.widgets import Button, FormFields, alert, box, image, menu, pick_menu, text
 from pursuit_mesa.experiments.methods import method_label
 from pursuit_mesa.experiments.protocol import Results
-from pursuit_mesa.experiments.recipes import Recipe
 from pursuit_mesa.experiments.settings import Experiment
-from pursuit_mesa.learning.learners import learner_names
+
+CURVES = ("means", "single trials too")
 
 
 @solara.component
 def ExperimentPage(lab: Lab) -> None:
-    bench = lab.bench
-    bench.changed.watch()
-    bench.form.changed.watch()
-    Settings(bench)
+    text(
+        "Train every method at every budget of episodes, trial after trial, and score each policy exactly. "
+        "Press Run, then change one setting and run again.",
+        "intro",
+    )
+    Controls(lab.runner)  # above the fields, where no message can move them from under a click
+    Settings(lab.runner)
+    Findings(lab)
+
+
+@solara.component
+def Controls(runner: ExperimentRunner) -> None:
+    runner.changed.watch()
+    busy = runner.running.busy
     with box("line"):
-        busy, (done, trials) = bench.running.busy, bench.progress
-        button("Run", lambda: bench.run(bench.form.value), primary=True, disabled=busy or bool(bench.form.errors))
-        button("Cancel", bench.running.cancel, disabled=not busy)
-        button("Default settings", lambda: bench.form.load(Experiment()))
-        solara.Checkbox(label="show single trials", value=bench.single_trials, on_value=bench.show_single_trials)
+        Button("Run", runner.run_form, "primary", disabled=busy)
+        Button("Cancel", runner.running.cancel, disabled=not busy)
+        Button("Default settings", partial(runner.use_settings, Experiment()))
         if busy:
-            solara.v.Html(tag="progress", attributes={"value": done, "max": trials})
-            text(f"{done} of {trials} trials", "progress-text")
-    alert(bench.running.error or bench.drawing.error)
-    if bench.shown is None:
-        text("Run trains every method at every budget, trial after trial, and scores each policy exactly.", "muted")
+            solara.v.Html(tag="progress", attributes={"value": runner.trials_done, "max": runner.latest.trials})
+            text(f"{runner.trials_done} of {runner.latest.trials} trials", "progress-text")
+    alert(runner.error.value)
+
+
+@solara.component
+def Settings(runner: ExperimentRunner) -> None:
+    runner.form.changed.watch()
+    with box("settings"):
+        for group in sorted(dict.fromkeys(field.group for field in runner.form.fields.values()), key=bool):
+            with solara.v.Html(tag="section", attributes={"aria-label": group or "protocol"}):
+                text(group or "protocol", tag="h4")
+                FormFields(runner.form, partial(runner.error.set, ""), group)
+
+
+@solara.component
+def Findings(lab: Lab) -> None:
+    runner = lab.runner
+    runner.changed.watch()
+    runner.form.changed.watch()
+    if runner.drawn is None:
         return
-    results, curves, findings = bench.shown
-    experiment = results.experiment
-    caption = f"{results.trials_done} of {experiment.trials} trials, seed {experiment.seed}, {experiment.departures()}"
-    text(f"Results: {caption}" + ("" if experiment == bench.form.value else " (not the settings above)"), tag="h3")
-    image(curves, "Learning curves with 95% intervals", "curves")
+    results, curves, findings = runner.drawn
+    number, single, is_form = runner.number, runner.single_trials, results.experiment == runner.form.value
+    text(f"Results: {_caption(results)}" + ("" if is_form else " (not the settings above)"), tag="h3")
+    with box("line", "tools"):
+        runs = {str(each): f"{each}: {_caption(kept)}" for each, kept in list(runner.history.items())}
+        menu("run", str(number), list(runs), lambda each: runner.show(int(each), single), runs.__getitem__)
+        menu("curves", CURVES[single], CURVES, lambda each: runner.show(number, each == CURVES[1]))
+        Button("Use these settings", partial(runner.use_settings, results.experiment), disabled=is_form)
+    with box("plots"):
+        for each in curves:
+            image(each, "Learning curves with 95% intervals", "curves")
     OnePolicy(lab, results)
     solara.HTML("div", findings)
 
 
 @solara.component
-def Settings(bench: Bench) -> None:
-    with box("fields", "settings"):
-        for name in bench.form.texts:
-            with box("double" if name in ("methods", "budgets") else ""):
-                FormField(bench.form, name, options=learner_names() if name == "learner" else ())
-
-
-@solara.component
 def OnePolicy(lab: Lab, results: Results) -> None:
     """Picks a row of the results, to watch or inspect."""
-    wishes: solara.Reactive[dict[str, str]] = solara.use_reactive({})
-    rows, picked = results.trials, {}
-
-    def wish(column: str, value: str) -> None:
-        wishes.value = wishes.value | {column: value}
-
+    rows = results.trials
     with box("line", "tools"):
         for column, default in (("method", 0), ("episodes", -1), ("trial", 0)):
             values = rows[column].astype(str)
-            options = values.unique().tolist()
-            picked[column] = wishes.value[column] if wishes.value.get(column) in options else options[default]
-            menu(column, picked[column], options, partial(wish, column), method_label)
-            rows = rows[values == picked[column]]
+            rows = rows[values == pick_menu(lab, column, values.unique().tolist(), default, method_label)]
         row = rows.iloc[0]
         recipe = Recipe.of(results.experiment, row["method"], int(row["episodes"]), int(row["trial"]))
-        button("Watch this policy", lambda: lab.look_at("Watch", recipe))
-        button("Inspect this policy", lambda: lab.look_at("Inspect", recipe))
+        Button("Watch this policy", partial(lab.look_at, "Watch", recipe))
+        Button("Inspect this policy", partial(lab.look_at, "Inspect", recipe))
         text(f"success {row['success']:.1%}, timeout {row['timeout']:.1%}", "muted", "picked")
+
+
+def _caption(results: Results) -> str:
+    experiment = results.experiment
+    return f"{results.trials_done} of {experiment.trials} trials, seed {experiment.seed}, {experiment.departures()}"

@@ -5,11 +5,11 @@ from functools import partial
 import solara
 from jinja2 import Environment, PackageLoader
 
-from pursuit_mesa.dashboard.pages.stage import lane_picture, player
+from pursuit_mesa.dashboard.logic import inspection
+from pursuit_mesa.dashboard.pages.boards import board_picture, show_player
 from pursuit_mesa.dashboard.state.inspector import Inspector
 from pursuit_mesa.dashboard.state.lab import Lab
-from pursuit_mesa.dashboard.widgets import box, button, image, menu, text
-from pursuit_mesa.experiments import inspection
+from pursuit_mesa.dashboard.widgets import Button, box, image, menu, pick_menu, text
 from pursuit_mesa.experiments.methods import method_label
 from pursuit_mesa.game.board import ACTIONS, AGENT_NAMES, PREY
 
@@ -19,76 +19,82 @@ _table = Environment(loader=PackageLoader("pursuit_mesa.dashboard"), autoescape=
 
 @solara.component
 def Inspect(lab: Lab) -> None:
-    stage, inspector = lab.stage, lab.inspector
-    frame, scene = stage.moved.watch(), stage.scene
-    policy, lane, model = scene.policies[0], scene.playback.lanes[0], scene.playback.model
-    policies, subject = inspector.policies, inspector.subject
-    solara.use_effect(inspector.train, [policy.recipe])
-    solara.use_effect(inspector.draw, [subject, *map(id, policies)])
-
-    hidden = {}
-    if subject and policies:
-        action = ACTIONS.index(inspector.action)
-        hidden = inspection.partner_map(policy, model.board, action, model.round, inspector.to_the_end)
-    with box("split", "inspect"):
-        viewer, arrows = (subject[1], model.hunters[subject[1]].probabilities) if subject else (None, ())
-        player(stage, frame, [lane_picture(stage, 0, lane, viewer=viewer, arrows=arrows, patches=hidden)], alone=True)
-        with box("panel"):
-            _tools(lab)
-            with box("reading"):
-                text(_situation(inspector, bool(hidden)), "situation")
-                if subject and policies:
-                    readings = [inspection.read(each, model.board, model.round) for each in policies]
-                    solara.HTML("div", _table.render(readings=readings, actions=ACTIONS), classes=["scroll"])
-                elif subject:
-                    text(f"Training {', '.join(inspection.COMPARED)}…" if inspector.training.busy else "", "busy")
-                text(inspector.training.error, "muted", "left-out")
-            History(inspector, bool(policies))
-            text(f"Acting: {policy.recipe.name}; {policy.recipe.origin}", "origin")
+    player, inspector = lab.player, lab.inspector
+    player.moved.watch()
+    solara.use_effect(inspector.train, [inspector.recipes])
+    solara.use_effect(inspector.draw, [inspector.subject, lab.narrow.value, *map(id, inspector.policies)])
+    text(
+        "What the hunter to move sees, and what each way of learning taught it to do there. "
+        "Press Fig. 6, the paper's example, and compare P with PN.",
+        "intro",
+    )
+    with player.lock, box("split", "inspect"):
+        _board_and_panel(lab)
 
 
 @solara.component
 def History(inspector: Inspector, is_trained: bool) -> None:
     inspector.drawn.watch()
     with box("history", "stale" if inspector.drawing.busy else ""):
-        if is_trained and inspector.image:
-            image(inspector.image, "Q-values of this view against the episodes learned from")
+        for plot in inspector.plots if is_trained else ():
+            image(plot, "Q-values of this view against the episodes learned from")
+
+
+def _board_and_panel(lab: Lab) -> None:
+    player, inspector = lab.player, lab.inspector
+    acting, model = player.playback.policies[0], player.playback.model
+    policies, subject = inspector.policies, inspector.subject
+    action, to_the_end = lab.picked("colour by", ACTIONS), lab.picked("result", HORIZONS) == HORIZONS[1]
+    hidden = {}
+    if subject and policies:
+        hidden = inspection.partner_map(acting, model.board, ACTIONS.index(action), model.round, to_the_end)
+    viewer, arrows = (subject[1], model.hunters[subject[1]].probabilities) if subject else (None, ())
+    possible = () if model.outcome else model.prey.options if model.board.turn == PREY else range(len(ACTIONS))
+    moves = {name: number in possible for number, name in enumerate(ACTIONS)}
+    show_player(player, [board_picture(player, 0, viewer=viewer, arrows=arrows, patches=hidden)], moves)
+    with box("panel"):
+        _tools(lab)
+        with box("reading"):
+            text(_situation(inspector) + (_key(action, to_the_end) if hidden else ""), "situation")
+            if subject and policies:
+                readings = [inspection.read(each, model.board, model.round) for each in policies]
+                solara.HTML("div", _table.render(readings=readings, actions=ACTIONS))
+            elif subject:
+                text(f"Training {', '.join(inspection.COMPARED)}…" if inspector.training.busy else "", "busy")
+            text(inspector.error.value, "muted", "left-out")
+        History(inspector, bool(policies))
+        text(f"Acting: {acting.recipe.name}; {acting.recipe.origin}", "origin")
+        if acting.recipe.is_ready_made:
+            text(f"Beside it, under its rules: {inspector.recipes[0].origin}", "muted", "beside")
 
 
 def _tools(lab: Lab) -> None:
-    stage, inspector, model = lab.stage, lab.inspector, lab.stage.scene.playback.model
-    stage.chosen.watch()
-    here = stage.board
-    possible = model.prey.options if here and here.turn == PREY else range(len(ACTIONS))
+    player, board = lab.player, lab.player.playback.board
 
     def give_turn(name: str) -> None:
-        stage.command("set up", model.board._replace(turn=AGENT_NAMES.index(name)))
+        player.command("set up", player.playback.board._replace(turn=AGENT_NAMES.index(name)))
 
     with box("line", "tools"):
-        button("Fig. 6", lambda: stage.command("set up", "fig6"), primary=True)
-        names = stage.shelf.names(stage.settings.value)
-        menu("policy", stage.choices[0], names, lambda name: stage.choose(0, name, here), method_label)
-        menu("to move", AGENT_NAMES[model.board.turn], AGENT_NAMES, give_turn)
-        menu("colour by", inspector.action, ACTIONS, lambda action: inspector.colour_by(action, inspector.to_the_end))
-        horizon = HORIZONS[inspector.to_the_end]
-        menu("result", horizon, HORIZONS, lambda each: inspector.colour_by(inspector.action, each == HORIZONS[1]))
-        text("by hand:", "muted")
-        for number, action in enumerate(ACTIONS):
-            allowed = here is not None and number in possible
-            button(action, partial(stage.command, "agent", action), disabled=not allowed)
+        Button("Fig. 6", partial(player.command, "set up", "fig6"), "primary")
+        names = player.catalogue.names(player.settings.value)
+        menu("policy", player.choices[0], names, partial(player.choose, 0), method_label)
+        menu("to move", AGENT_NAMES[board.turn], AGENT_NAMES, give_turn)
+        pick_menu(lab, "colour by", ACTIONS)
+        pick_menu(lab, "result", HORIZONS)
 
 
-def _situation(inspector: Inspector, hidden: bool) -> str:
-    model = inspector.stage.scene.playback.model
+def _situation(inspector: Inspector) -> str:
+    model = inspector.player.playback.model
     if model.outcome is not None:
-        return f"The episode ended in a {model.outcome}. Go Back, step on, drag an agent or press Fig. 6."
+        return f"The episode ended in a {model.outcome}. Go Back, step on, move an agent or press Fig. 6."
     if inspector.subject is None:
         return f"The prey is to move. It picks among: {', '.join(ACTIONS[each] for each in model.prey.options)}."
     view, hunter = inspector.subject
-    sees = f"Hunter {hunter + 1} sees {inspection.describe(view)}."
-    if not hidden:
-        return sees
-    sees += f" The partner could be on any covered cell. The colour is what “{inspector.action}” then leads to"
-    if inspector.to_the_end:
-        return f"{sees} in the end under the acting policy, and the number is the chance of success."
-    return f"{sees} by the partner's next move: ✓ a success is possible, ✗ a failure is, grey neither."
+    return f"Hunter {hunter + 1} sees {inspection.describe(view)}."
+
+
+def _key(action: str, to_the_end: bool) -> str:
+    key = f" The partner could be on any covered cell. The colour is what “{action}” then leads to"
+    if to_the_end:
+        return f"{key} in the end under the acting policy, and the number is the chance of success."
+    return f"{key} by the partner's next move: ✓ a success is possible, ✗ a failure is, grey neither."

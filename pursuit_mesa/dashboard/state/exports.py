@@ -6,36 +6,48 @@ from typing import Any
 
 import pandas as pd
 
+from pursuit_mesa.dashboard.logic.game import RecordedGame
 from pursuit_mesa.dashboard.state.lab import Lab
 from pursuit_mesa.files.saved import stamp, stamped_frames
 from pursuit_mesa.files.tables import write_table
 from pursuit_mesa.game.rules import FIG6_MIN_SIZE
 
 
-def tables(lab: Lab, side: int) -> dict[str, Callable[[], pd.DataFrame]]:
+def games(lab: Lab) -> dict[str, RecordedGame]:
+    """Those on the boards and those that they replaced, by their names in a menu."""
+    current, earlier = lab.player.playback.games, list(lab.player.earlier_games)
+    places = [
+        *(f"board {side + 1}" for side in range(len(current))),
+        *(f"earlier {n + 1}" for n in range(len(earlier))),
+    ]
+    return {
+        f"{place}: {game.policy.recipe.name}": game for place, game in zip(places, [*current, *earlier], strict=True)
+    }
+
+
+def tables(lab: Lab, game: RecordedGame) -> dict[str, Callable[[], pd.DataFrame]]:
     """By file name. Transitions, Q-tables and policies carry their stamps, so they load again."""
-    policy, lane = lab.stage.scene.policies[side], lab.stage.scene.playback.lanes[side]
-    model, log = lane.model, lane.model.datacollector
+    model, log = game.model, game.model.datacollector
     offered: dict[str, Callable[[], pd.DataFrame]] = {
-        "transitions": lambda: stamp(lane.transitions(), model.rules, model.seed),
+        "transitions": lambda: stamp(game.transitions(), model.rules, model.seed),
         "model": lambda: log.get_model_vars_dataframe().reset_index(),
         "agents": lambda: log.get_agent_vars_dataframe().reset_index(),
-        "policy": lambda: next(stamped_frames(policy.policy)),
+        "policy": lambda: next(stamped_frames(game.policy.policy)),
     }
     if model.q:
-        offered["q-table"] = lambda: next(stamped_frames(policy.table))
-    if results := lab.bench.results:
+        offered["q-table"] = lambda: next(stamped_frames(game.policy.table))
+    if results := lab.runner.results:
         offered["trials"] = lambda: results.trials
     return offered
 
 
 def figures(lab: Lab) -> dict[str, Callable[[], Any]]:
     offered: dict[str, Callable[[], Any]] = {}
-    if results := lab.bench.results:
-        offered["curves"] = lambda: results.curves(single_trials=lab.bench.single_trials)
+    if results := lab.runner.results:
+        offered["curves"] = lambda: results.curves(single_trials=lab.runner.single_trials)
         if results.experiment.rules.size >= FIG6_MIN_SIZE:
             offered["fig6"] = results.fig6
-    if lab.inspector.image and lab.inspector.subject:
+    if lab.inspector.plots and lab.inspector.subject:
         offered["q-values"] = lab.inspector.figure
     return offered
 

@@ -1,41 +1,81 @@
 """Everything that one browser tab holds, and the moves between its pages."""
 
+from collections.abc import Sequence
+
 import solara
 
-from pursuit_mesa.dashboard.state.bench import Bench
+from pursuit_mesa.dashboard.logic.recipes import Recipe
+from pursuit_mesa.dashboard.state.downloads import Downloads
 from pursuit_mesa.dashboard.state.inspector import Inspector
-from pursuit_mesa.dashboard.state.maze import MazeStage
-from pursuit_mesa.dashboard.state.stage import Stage
-from pursuit_mesa.experiments.recipes import Recipe
+from pursuit_mesa.dashboard.state.maze import MazePlayer
+from pursuit_mesa.dashboard.state.player import BoardPlayer
+from pursuit_mesa.dashboard.state.runner import ExperimentRunner
+from pursuit_mesa.dashboard.state.upload import Upload
 from pursuit_mesa.experiments.settings import Experiment
+from pursuit_mesa.files.saved import Saved
+
+PAGES = ("Watch", "Inspect", "Experiment", "Export", "Maze")
+BOARD_PAGES = PAGES[:2]
 
 
 class Lab:
+    """Call `player.begin` before showing it."""
+
     def __init__(self, experiment: Experiment | None = None) -> None:
-        self.page = solara.reactive("Watch")
-        self.bench = Bench(experiment or Experiment())
-        self.stage = Stage(self.bench.form)
-        self.inspector = Inspector(self.stage)
-        self.maze = MazeStage()
+        self.page, self.alert = solara.reactive(PAGES[0]), solara.reactive("")
+        self.narrow = solara.reactive(False)  # whether figures should be drawn for a phone
+        self.picks: solara.Reactive[dict[str, str]] = solara.reactive({})  # of the menus that only choose what to show
+        self.proposed: solara.Reactive[Experiment | None] = solara.reactive(None)  # to run in place of the one running
+        self.runner = ExperimentRunner(experiment or Experiment(), self.narrow)
+        self.player = BoardPlayer(self.runner.form)
+        self.inspector = Inspector(self.player, self.narrow)
+        self.maze = MazePlayer()
+        self.upload, self.downloads = Upload(self.show_file, self.alert.set), Downloads()
 
     def open(self, page: str) -> None:
-        if page in ("Watch", "Inspect"):
-            self.stage.refresh(self.stage.board if page == "Inspect" else None)
-        self.page.value = page
+        self.player.alone, self.player.picked = page == "Inspect", None
+        if page in BOARD_PAGES:
+            self.player.refresh()
+        self.alert.set("")
+        self.page.set(page)
 
-    def run_paper(self) -> None:
-        """The paper's protocol, whatever the form says."""
-        self.bench.run(Experiment())
+    def picked(self, menu: str, options: Sequence[str], default: int = 0) -> str:
+        wish = self.picks.value.get(menu, "")
+        return wish if wish in options else options[default]
+
+    def pick(self, menu: str, option: str) -> None:
+        self.picks.value = self.picks.value | {menu: option}
+
+    def propose(self, experiment: Experiment) -> None:
+        """Run it, whatever the form says; but ask before stopping another."""
+        if not self.runner.running.busy:
+            self.runner.run(experiment)
+        elif experiment != self.runner.latest:
+            self.proposed.set(experiment)
         self.open("Experiment")
+
+    def answer(self, agreed: bool) -> None:
+        if agreed and self.proposed.value:
+            self.runner.run(self.proposed.value)
+        self.proposed.set(None)
 
     def look_at(self, page: str, recipe: Recipe) -> None:
         """Watch or inspect one policy of the results."""
-        name = f"{recipe.run.method}, {recipe.run.episodes:,} episodes, trial {recipe.trial}"
-        self.stage.choose(0, self.stage.shelf.keep(name, recipe), "fig6" if page == "Inspect" else None)
-        if page == "Inspect" and self.stage.scene.policies[0].recipe == recipe:  # it was on the board already
-            self.stage.command("set up", "fig6")
-        self.page.value = page
+        self.player.choose(0, self.player.catalogue.add_result(recipe), "fig6" if page == "Inspect" else None)
+        self.open(page)
+
+    def show_file(self, name: str, thing: Saved) -> None:
+        """Put a user's table on the first board, or P trained on a user's batch."""
+        self.player.choose(0, self.player.catalogue.add_file(name, thing))
+        if self.page.value not in BOARD_PAGES:
+            self.open("Watch")
+
+    def resize(self, narrow: bool) -> None:
+        if narrow != self.narrow.value:
+            self.narrow.set(narrow)
+            self.runner.draw()
 
     def close(self) -> None:
-        for task in (self.bench.running, self.stage.training, self.stage.loading, self.inspector.training):
-            task.cancel()
+        for work in (self.runner.running, self.player.training, self.inspector.training, self.upload.reading):
+            work.cancel()
+        self.upload.close()

@@ -1,16 +1,20 @@
 <template>
   <div class="player">
-    <div class="boards">
-      <div v-for="(lane, side) in frame.lanes" :key="side" class="lane">
-        <h3 v-if="lane.title">{{ lane.title }}</h3>
-        <div class="picture" @pointerdown="down(side, $event)" @pointerup="up(side, $event)"></div>
-        <p v-for="(words, kind) in lane.captions" :key="kind" :class="kind">{{ words }}</p>
+    <div class="boards" :class="{ pair: frame.boards.length > 1 }">
+      <div v-for="(board, side) in frame.boards" :key="side" class="board">
+        <h3 v-if="board.title">{{ board.title }}</h3>
+        <div class="picture" @pointerdown="down" @pointerup="up(side, $event)" @pointercancel="from = null"></div>
+        <p v-for="(words, kind) in board.captions" :key="kind" :class="kind">{{ words }}</p>
       </div>
     </div>
     <div class="transport" :data-frame="frame.number">
       <div class="line">
-        <button class="play" title="Space" @click="playing = !playing">{{ playing ? "Pause" : "Play" }}</button>
+        <button class="play primary" title="Space" @click="playing = !playing">{{ playing ? "Pause" : "Play" }}</button>
         <button v-for="each in buttons" :key="each[1]" :title="each[3]" @click="act(each[1])">{{ each[0] }}</button>
+      </div>
+      <div v-if="Object.keys(frame.moves).length" class="line by-hand">
+        <span>by hand</span>
+        <button v-for="(allowed, move) in frame.moves" :key="move" :disabled="!allowed" @click="act('agent', move)">{{ move }}</button>
       </div>
       <label class="slider">
         <span>speed</span>
@@ -22,14 +26,18 @@
         <input type="range" aria-label="move" min="0" :max="frame.length" :value="sought === null ? frame.position : sought" @input="seek(+$event.target.value)" />
         <span>move {{ frame.position }} of {{ frame.length }}</span>
       </label>
-      <p class="muted">Keys: Space plays, {{ buttons.map((each) => each[3] + " " + each[0].toLowerCase()).join(", ") }}, + − speed</p>
+      <p v-if="unanswered" class="warning offline" role="status">The server is not answering. This page goes on when it does.</p>
       <p v-if="frame.alert" class="alert" role="alert">{{ frame.alert }}</p>
       <p v-if="frame.busy" class="busy">Training…</p>
+      <p class="muted keys">Keys: Space plays, {{ buttons.map((each) => each[3] + " " + each[0].toLowerCase()).join(", ") }}, + − speed</p>
     </div>
   </div>
 </template>
 
 <script>
+const OUTCOME_SHOWS = 2500; // milliseconds
+const PATIENCE = 3000; // milliseconds without an answer
+
 // Changes only what differs, so that the browser lays out and paints no more than that.
 function morph(shown, wanted) {
   const nodes = [...wanted.childNodes];
@@ -45,26 +53,29 @@ function morph(shown, wanted) {
 }
 
 function cellAt(event) {
-  const target = document.elementFromPoint(event.clientX, event.clientY);
-  return target && target.dataset.cell;
+  return document.elementFromPoint(event.clientX, event.clientY)?.dataset.cell;
 }
 
 // The browser drives Play, one tick per frame received. So ticks never queue up, Pause needs no round trip,
 // and a closed tab stops by itself.
 module.exports = {
-  data: () => ({ playing: false, pace: 0, sought: null, rates: [1, 2, 4, 8, 16, 32, Infinity] }),
+  data: () => ({ playing: false, pace: 0, sought: null, unanswered: false, from: null, rates: [1, 2, 4, 8, 16, 32, Infinity] }),
   computed: {
     top() { return this.pace === this.rates.length - 1; },
   },
   watch: {
-    playing() { this.playing ? this.tick() : clearTimeout(this.timer); },
+    playing() {
+      clearTimeout(this.timer);
+      this.playing ? this.tick() : this.send("redraw");
+    },
     frame(now, before) {
       if (now.halts !== before.halts) this.playing = false;
-      this.waiting = false;
+      this.waiting = this.unanswered = false;
+      this.watchdog = clearInterval(this.watchdog);
       if (this.sought !== null) this.sought === this.sent ? (this.sought = null) : this.seek(this.sought);
       clearTimeout(this.timer);
       if (!this.playing) return;
-      const rest = this.top ? 0 : Math.max(1000 / this.rates[this.pace], now.ended ? 900 : 0);
+      const rest = this.top ? 0 : Math.max(1000 / this.rates[this.pace], now.ended ? OUTCOME_SHOWS : 0);
       const due = this.tickedAt + rest - performance.now();
       due > 0 ? (this.timer = setTimeout(this.tick, due)) : this.tick();
     },
@@ -73,66 +84,80 @@ module.exports = {
   updated() { this.paint(); },
   mounted() {
     this.paint();
-    document.addEventListener("keydown", this.onKey);
-    document.addEventListener("click", this.onClick);
-    this.onClick({ detail: 1 });
+    addEventListener("keydown", this.onKey, true);
+    addEventListener("click", this.onClick);
+    if (document.activeElement.matches(".pursuit .tabs button:not(:focus-visible)")) this.takeFocus();
   },
   beforeDestroy() {
-    this.playing = false;
     clearTimeout(this.timer);
-    document.removeEventListener("keydown", this.onKey);
-    document.removeEventListener("click", this.onClick);
+    clearInterval(this.watchdog);
+    removeEventListener("keydown", this.onKey, true);
+    removeEventListener("click", this.onClick);
   },
   methods: {
     paint() {
-      this.frame.lanes.forEach((lane, side) => {
-        const parsed = Object.assign(document.createElement("template"), { innerHTML: lane.svg });
+      this.frame.boards.forEach((board, side) => {
+        const parsed = Object.assign(document.createElement("template"), { innerHTML: board.svg });
         morph(this.$el.querySelectorAll(".picture")[side], parsed.content);
       });
     },
-    down(side, event) {
-      this.from = cellAt(event);
-      if (this.from) this.command(["press", [side, ...this.from.split(",").map(Number)]]);
+    // A command or its answer may be lost with the connection, so a frame is asked for until one comes.
+    send(name, value = null) {
+      this.command([name, value]);
+      this.watchdog ||= setInterval(() => {
+        this.unanswered = true;
+        this.command(["redraw", null]);
+      }, PATIENCE);
     },
+    down(event) { this.from = event.button === 0 && { cell: cellAt(event), x: event.clientX, y: event.clientY }; },
+    // A mouse may drag. A finger only taps, as its swipes are for scrolling.
     up(side, event) {
-      if (this.from && cellAt(event) !== this.from) this.down(side, event);
+      const from = this.from, to = cellAt(event), xy = (cell) => cell.split(",").map(Number);
       this.from = null;
+      if (!from?.cell || !to) return;
+      if (event.pointerType === "touch" && Math.hypot(event.clientX - from.x, event.clientY - from.y) > 10) return;
+      to === from.cell ? this.send("press", [side, xy(to)]) : this.send("drag", [side, xy(from.cell), xy(to)]);
     },
     tick() {
       if (!this.playing || this.waiting) return;
       this.waiting = true;
       this.tickedAt = performance.now();
-      this.command(["tick", this.top]);
+      this.send("tick", this.top);
     },
-    act(name) {
+    act(name, value) {
       if (name !== "next") this.playing = false;
-      this.command([name, null]);
+      this.send(name, value);
     },
     seek(move) {
       this.playing = false;
       this.sought = move;
       if (this.waiting) return;
       this.waiting = true;
-      this.command(["seek", (this.sent = move)]);
+      this.send("seek", (this.sent = move));
     },
     setPace(pace) {
       this.pace = Math.max(0, Math.min(pace, this.rates.length - 1));
-      this.command(["speed", this.pace]);
+      this.send("speed", this.pace);
     },
-    onClick(event) {
-      // What was clicked with the mouse gives up the focus, so that the keys keep working.
-      if (event.detail && document.activeElement.matches(".pursuit button, .pursuit .slider input")) document.activeElement.blur();
+    isOurs(element) { return this.$el.closest(".pursuit")?.contains(element); },
+    takeFocus() { this.$el.closest(".pursuit")?.focus({ preventScroll: true }); },
+    // What was clicked with the mouse gives up the focus, so that the keys keep working.
+    onClick({ detail, target }) {
+      if (detail && this.isOurs(target) && target.closest("button, .slider, .picture")) this.takeFocus();
     },
     onKey(event) {
-      const ours = event.target === document.body || event.target.closest(".pursuit");
-      const taken = event.target.matches("input, select, textarea") || (event.key === " " && event.target.matches("button"));
+      const { target, key } = event;
+      const ours = this.isOurs(target) || (target === document.body && !this.$el.closest(".jp-OutputArea"));
+      const taken = target.matches("input, select, textarea, .scroll") || (key === " " && target.matches("button, summary"));
       if (!ours || taken || event.ctrlKey || event.metaKey || event.altKey) return;
-      const button = this.buttons.find((each) => each[2] === event.key.toLowerCase());
+      const button = this.buttons.find((each) => each[2] === key.toLowerCase());
       if (button) this.act(button[1]);
-      else if (event.key === " ") this.playing = !this.playing;
-      else if ("+=-".includes(event.key)) this.setPace(this.pace + (event.key === "-" ? -1 : 1));
+      else if (key === " ") this.playing = !this.playing;
+      else if (key === "Escape") this.send("put down");
+      else if ("+=-".includes(key)) this.setPace(this.pace + (key === "-" ? -1 : 1));
       else return;
       event.preventDefault();
+      event.stopPropagation();
     },
   },
 };

@@ -1,7 +1,6 @@
-"""Single policies to look at closely: how each is made, and how its values came about."""
+"""A policy to look at closely, and how its values came about."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,69 +8,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pursuit_mesa.data.episodes import EpisodeBatch
-from pursuit_mesa.data.moves import split
-from pursuit_mesa.data.policy import Policy
-from pursuit_mesa.data.qtable import QTable, as_policy
-from pursuit_mesa.data.saved import Saved
+from pursuit_mesa.dashboard.logic.recipes import RANDOM, Recipe
 from pursuit_mesa.engine.exact import evaluate
 from pursuit_mesa.engine.outlook import Outlook
 from pursuit_mesa.engine.play import play_online
-from pursuit_mesa.experiments.methods import GROWING, PLANNER, QL, method_label, sequence_of
-from pursuit_mesa.experiments.settings import Experiment, Run, departures
+from pursuit_mesa.experiments.methods import GROWING, PLANNER, QL, sequence_of
 from pursuit_mesa.experiments.trial import Stream, Trial
 from pursuit_mesa.game.board import SUCCESS
-from pursuit_mesa.training.steps import unpack_all
-from pursuit_mesa.training.trainer import BatchTrainer
+from pursuit_mesa.game.episodes import EpisodeBatch
+from pursuit_mesa.game.moves import split
+from pursuit_mesa.game.policy import Policy
+from pursuit_mesa.game.qtable import QTable, as_policy
+from pursuit_mesa.learning.steps import unpack_all
+from pursuit_mesa.learning.trainer import BatchTrainer
 
-RANDOM = "random"
 SNAPSHOTS, SNAPSHOT_BYTES = 40, 8_000_000  # at most, of one table's history
 MAX_SWITCHES = 6  # an order that changes class more often has no switches worth marking
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """The policy of one run in one trial, just as an experiment trains it.
-
-    A `given` batch stands in for the trial's random episodes, and a given table for the training.
-    """
-
-    run: Run
-    seed: int = 0
-    trial: int = 0
-    given: Saved | None = None
-    source: str = ""  # what the user calls `given`
-
-    @classmethod
-    def of(cls, experiment: Experiment, method: str, episodes: int, trial: int = 0) -> "Recipe":
-        run = Run(rules=experiment.rules, learning=experiment.learning, method=method, episodes=episodes)
-        return cls(run, experiment.seed, trial)
-
-    @property
-    def is_ready_made(self) -> bool:
-        return isinstance(self.given, QTable | Policy)
-
-    @property
-    def name(self) -> str:
-        return self.source if self.is_ready_made else method_label(self.run.method)
-
-    @property
-    def origin(self) -> str:
-        run = self.run
-        if self.is_ready_made or run.method == RANDOM:
-            return departures(run.rules, run.learning) if isinstance(self.given, QTable) else departures(run.rules)
-        from_batch = self.given is not None and run.method not in (QL, GROWING)
-        episodes = f"of {self.source}" if from_batch else f"(seed {self.seed}, trial {self.trial})"
-        used = {QL: [run.learning.online], PLANNER: []}.get(run.method, [run.learning])
-        return f"{run.episodes:,} episodes {episodes}, {departures(run.rules, *used)}"
-
-    def with_method(self, method: str) -> "Recipe":
-        """Another method on the same episodes and settings."""
-        changed = replace(self, run=self.run.replace(method=method))
-        return replace(changed, given=None, source="") if self.is_ready_made else changed
-
-    def new_trial(self) -> Trial:
-        return Trial([self.run], self.seed, self.trial, self.given if isinstance(self.given, EpisodeBatch) else None)
 
 
 class Trace(NamedTuple):

@@ -1,10 +1,7 @@
-"""The dashboard in real Chromium, used as a person would."""
+"""Each page's main path, in real Chromium."""
 
-import json
 import re
 import shlex
-import sys
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -12,59 +9,25 @@ from pandas.testing import assert_frame_equal
 from PIL import Image
 from playwright.sync_api import expect
 
+from dashboard.using import (
+    alert,
+    button,
+    caption,
+    click,
+    download,
+    drag,
+    expect_board,
+    expect_status,
+    field,
+    pick,
+    type_in,
+)
 from pursuit_mesa import Board, EpisodeBatch, Experiment, Policy, Rules, collect, evaluate, load, save
 from pursuit_mesa.cli.main import run
-from pursuit_mesa.experiments.recipes import Recipe, trained
-from scripts.browser import serving, wait_until_listening
+from pursuit_mesa.dashboard.logic.recipes import Recipe
+from pursuit_mesa.dashboard.logic.trained import trained
 
 pytestmark = pytest.mark.browser
-
-
-def click(page, *names):
-    for name in names:
-        page.get_by_role("button", name=name, exact=True).first.click()
-
-
-def field(page, label):
-    return page.get_by_label(label, exact=True)
-
-
-def type_in(page, **texts):
-    for label, text in texts.items():
-        field(page, label.replace("_", " ")).fill(str(text))
-        page.keyboard.press("Enter")
-
-
-def pick(page, name, label="policy", lane=0):
-    field(page, label).select_option(name)
-    expect(page.locator(".lane h3").nth(lane)).to_contain_text(name)
-
-
-def expect_status(page, text):
-    expect(page.locator(".status").first).to_have_text(text)
-
-
-def expect_board(page, text):
-    expect(page.locator(".picture > svg").first).to_have_attribute("aria-label", re.compile(re.escape(text)))
-
-
-def drag(page, origin, target):
-    for cell, act in ((origin, page.mouse.down), (target, page.mouse.up)):
-        page.locator(f'[data-cell="{cell}"]').first.hover()
-        act()
-
-
-def download(page, name, folder):
-    with page.expect_download() as started:
-        page.get_by_role("button", name=name).click()
-    started.value.save_as(folder / name)
-    return folder / name
-
-
-def settled_frame(page):
-    """The frame number once the last tick has been answered."""
-    page.wait_for_timeout(700)
-    return page.locator(".transport").get_attribute("data-frame")
 
 
 def test_watch_step_back_and_keys(page):
@@ -87,11 +50,14 @@ def test_watch_step_back_and_keys(page):
     page.keyboard.press("Space")
     expect_status(page, re.compile("round [2-9]"))
     page.keyboard.press("Space")
-    assert settled_frame(page) == settled_frame(page)
+    page.keyboard.press("r")
+    page.keyboard.press("ArrowRight")
+    expect_status(page, "episode 0, round 1: hunter 2 to move")
+    expect(page.locator(".play")).to_have_text("Play")
 
 
 def test_two_policies_and_the_endless_chase(page):
-    pick(page, "P", "beside it", lane=1)
+    pick(page, "P", "beside it", side=1)
     field(page, "speed").fill("6")
     click(page, "Play")
     expect(page.locator(".chase").nth(1)).to_contain_text("Endless chase")
@@ -99,7 +65,7 @@ def test_two_policies_and_the_endless_chase(page):
     episode = int(re.search(r"episode (\d+)", page.locator(".status").nth(1).inner_text())[1])
     click(page, "Next episode")
     expect(page.locator(".status")).to_have_text([f"episode {episode + 1}, round 1: hunter 1 to move"] * 2)
-    policy = trained(Recipe(Experiment().run("P", 10_000))).policy
+    policy = trained(Recipe(Experiment(), "P", 10_000)).policy
     played = collect(Rules(), episode + 1, 0, policy)
     tally = f"{len(played.positive)} success · {len(played.negative)} failure · {len(played.timeouts)} timeout"
     expect(page.locator(".tally").nth(1)).to_have_text(tally)
@@ -107,15 +73,15 @@ def test_two_policies_and_the_endless_chase(page):
 
 def test_inspect_fig6_then_export_a_truthful_log(page, tmp_path):
     click(page, "Inspect", "Fig. 6")
-    expect(page.locator(".situation")).to_contain_text("sees the prey at (0, 2) and no partner")
-    expect(page.locator(".readings th[colspan]")).to_have_text(
+    expect(page.locator(".situation")).to_contain_text("sees the prey 2 up and no partner")
+    expect(page.locator(".readings caption")).to_have_text(
         [re.compile(f"^{each}\\s") for each in ("P", "PN", "NP", "QL")]
     )
     expect(page.locator(".patch")).to_have_count(24)
     expect(page.locator(".patch", has_text="✗")).to_have_count(2)
     expect(page.locator(".history:not(.stale) img")).to_be_visible()
     assert page.locator(".arrow").count() > 0
-    policy = trained(Recipe(Experiment().run("NP", 10_000))).policy
+    policy = trained(Recipe(Experiment(), "NP", 10_000)).policy
     after_down = evaluate(Rules(), policy, Board((3, 0), (2, 4), (3, 3), 1))
     shown = page.locator('[data-action="down"] .chances').nth(2).get_attribute("title")
     assert shown.startswith(f"success {after_down.success:.6f}, failure {after_down.failure:.6f}")
@@ -131,9 +97,9 @@ def test_inspect_fig6_then_export_a_truthful_log(page, tmp_path):
     click(page, "Fig. 6")
     expect_status(page, "episode 2, round 1: hunter 1 to move")
     drag(page, "2,4", "3,3")
-    expect(page.locator(".alert")).to_contain_text("a cell of its own")
+    expect(alert(page)).to_contain_text("a cell of its own")
     drag(page, "2,4", "2,2")
-    expect(page.locator(".situation")).to_contain_text("the partner at (-1, 1)")
+    expect(page.locator(".situation")).to_contain_text("the partner 1 left, 1 up")
 
     click(page, "Export")
     expect(page.locator("code").first).to_have_text('pd.read_csv("transitions.csv")')
@@ -156,23 +122,21 @@ def test_experiment_to_policy_to_command_line(page, tmp_path):
     type_in(page, budgets="100, 300", trials=3, view=4, τ=0)
     expect(page.locator(".field.wrong")).to_have_text([re.compile("view.*odd", re.S), re.compile("greater than 0")])
     expect(field(page, "view")).to_have_value("4")
-    expect(page.get_by_role("button", name="Run", exact=True)).to_be_disabled()
     type_in(page, view=3, τ=0.2)
     click(page, "Run")
-    caption = page.get_by_text("Results:")
-    expect(caption).to_have_text("Results: 3 of 3 trials, seed 0, view = 3, tau = 0.2")
+    expect(caption(page)).to_have_text("Results: 3 of 3 trials, seed 0, view = 3, tau = 0.2")
     expect(page.locator(".verdict")).to_have_count(7)
     plain = page.locator("img.curves").get_attribute("src")
-    page.get_by_text("show single trials").click()
+    field(page, "curves").select_option("single trials too")
     expect(page.locator("img.curves")).not_to_have_attribute("src", plain)
     type_in(page, τ=5)
-    expect(caption).to_contain_text("tau = 0.2 (not the settings above)")
+    expect(caption(page)).to_contain_text("tau = 0.2 (not the settings above)")
 
     field(page, "method").select_option("NP")
     field(page, "trial").select_option("2")
     click(page, "Watch this policy")
     expect(page.locator(".origin")).to_have_text("300 episodes (seed 0, trial 2), view = 3, tau = 0.2")
-    watched = page.locator(".lane h3").inner_text()
+    watched = page.locator(".board h3").inner_text()
     click(page, "Experiment", "Inspect this policy")
     expect_board(page, "hunter 1 at (3, 1), hunter 2 at (2, 4)")
 
@@ -185,27 +149,13 @@ def test_experiment_to_policy_to_command_line(page, tmp_path):
     assert_frame_equal(pd.read_csv(tmp_path / "cli/trials.csv"), trials)
 
 
-def test_the_papers_result_is_one_click_away_and_pause_answers_meanwhile(page):
-    click(page, "Run the paper's experiment")
-    expect(page.get_by_text("Results:")).to_contain_text("of 40 trials, seed 0, default settings")
-    click(page, "Watch")
-    field(page, "speed").fill("6")
-    click(page, "Play")
-    expect_status(page, re.compile("episode [1-9]"))
-    click(page, "Pause")
-    page.wait_for_timeout(2000)
-    assert settled_frame(page) == settled_frame(page)
-    click(page, "Experiment", "Cancel")
-    expect(page.get_by_role("button", name="Run", exact=True)).to_be_enabled()
-    assert "40 of 40" not in page.get_by_text("Results:").inner_text()
-
-
-def test_state_is_kept_across_pages_and_not_across_tabs(page, server, open_tab):
+def test_state_is_kept_across_pages_and_not_across_tabs(page, server):
     type_in(page, seed=7, episodes=200)
     expect(page.locator(".origin")).to_contain_text("200 episodes")
     click(page, "Step round", "Maze", "Watch")
     expect_status(page, "episode 0, round 2: hunter 1 to move")
-    other = open_tab(server[0])
+    other = page.context.new_page()
+    other.goto(server[0])
     expect_status(other, "episode 0, round 1: hunter 1 to move")
     expect(field(other, "seed")).to_have_value("0")
 
@@ -222,20 +172,14 @@ def test_state_is_kept_across_pages_and_not_across_tabs(page, server, open_tab):
     expect(field(page, "seed")).to_have_value("7")
     expect(other.locator("[data-cell]")).to_have_count(49)
 
-    click(page, "Experiment")
-    type_in(page, max_rounds=1)
-    click(page, "Watch")
-    expect(page.locator(".alert")).to_contain_text("cannot be had")
-    expect(page.locator(".origin")).to_have_text("200 episodes (seed 0, trial 0), size = 5")
-
 
 def test_files_load_and_their_names_stay_text(page, tmp_path):
     rules, chooser = Rules(size=5, view=3), page.locator("input[type=file]")
     save(Policy.random(rules), policy := tmp_path / "<img src=x onerror=boom()>{{1+1}}.csv")
     chooser.set_input_files(policy)
-    expect(page.locator(".lane h3")).to_have_text(f"{policy.name}: {evaluate(rules)}")
+    expect(page.locator(".board h3")).to_have_text(f"{policy.name}: {evaluate(rules)}")
     click(page, "Inspect")
-    expect(page.locator(".readings th[colspan]").last).to_have_text(policy.name)
+    expect(page.locator(".readings caption").last).to_have_text(policy.name)
     click(page, "Watch")
 
     save(collect(Rules(), 150, 0), tmp_path / "batch.csv")
@@ -243,13 +187,16 @@ def test_files_load_and_their_names_stay_text(page, tmp_path):
     chooser.set_input_files(tmp_path / "batch.csv")
     expect(page.locator(".origin")).to_contain_text("episodes of batch.csv")
     field(page, "policy").select_option("planner on batch.csv")
-    expect(page.locator(".lane h3")).to_contain_text("centralised training")
+    expect(page.locator(".board h3")).to_contain_text("centralised training")
 
-    for size, words in ((0, "empty"), (50_100_000, "the limit is 50 MB")):
+    for size, words in ((0, "empty"), (2_100_000_000, "the limit is 2 GB")):
         with (tmp_path / "bad.csv").open("wb") as file:
             file.truncate(size)
         chooser.set_input_files(tmp_path / "bad.csv")
-        expect(page.locator(".alert")).to_contain_text(words)
+        expect(alert(page)).to_contain_text(words)
+        expect(button(page, "Load a file")).to_be_enabled()
+    click(page, "Inspect")
+    expect(alert(page)).to_have_count(0)
 
 
 def test_inspect_follows_the_policy_and_keeps_the_board(page, tmp_path):
@@ -259,7 +206,7 @@ def test_inspect_follows_the_policy_and_keeps_the_board(page, tmp_path):
     field(page, "policy").select_option("planner")
     expect(page.locator(".origin")).to_contain_text("Acting: planner")
     field(page, "policy").select_option("PN")
-    expect(page.locator(".readings th[colspan]")).to_have_count(4)
+    expect(page.locator(".readings caption")).to_have_count(4)
     click(page, "Experiment")
     type_in(page, τ=2)
     click(page, "Inspect")
@@ -274,7 +221,7 @@ def test_inspect_follows_the_policy_and_keeps_the_board(page, tmp_path):
     expect(field(page, "episodes")).to_have_value("10000")
     click(page, "Inspect")
     expect(page.locator(".left-out")).to_contain_text("0 negative")
-    expect(page.locator(".readings th[colspan]")).to_have_count(2)
+    expect(page.locator(".readings caption")).to_have_count(2)
     expect(plot).not_to_have_attribute("src", earlier)
 
 
@@ -282,71 +229,21 @@ def test_maze(page, tmp_path):
     click(page, "Maze")
     expect(page.get_by_role("button", name="left", exact=True)).to_be_disabled()
     click(page, "up", "right", "up", "right")
-    expect_status(page, "episode 0, step 4: over")
+    expect_status(page, "episode 0, step 4: reached GOAL")
+    expect(page.locator(".by-hand button:enabled")).to_have_count(0)
+    click(page, "Step")
+    expect_board(page, "learner in cell 0")
+    expect(page.locator(".by-hand button:enabled")).to_have_text(["up", "right"])
     field(page, "speed").fill("6")
     click(page, "Play")
-    expect_status(page, "episode 99, step 4: over")
+    expect_status(page, "episode 99, step 4: reached GOAL")
+    expect(page.locator(".trained")).to_contain_text("Training has ended after 100 episodes")
     expect(page.locator(".play")).to_have_text("Play")
     assert page.locator(".best").count() == 8
     steps = pd.read_csv(download(page, "episodes.csv", tmp_path))["steps"]
     assert (len(steps), steps.sum()) == (100, len(pd.read_csv(download(page, "maze-steps.csv", tmp_path))))
     type_in(page, size=5)
     expect(page.locator(".best")).to_have_count(24)
-
-
-@pytest.mark.parametrize(("width", "height"), [(1280, 720), (375, 667)])
-def test_the_controls_fit(page, width, height):
-    page.set_viewport_size({"width": width, "height": height})
-    for name, marker in (
-        ("Watch", ".upload"),
-        ("Inspect", ".readings"),
-        ("Experiment", ".settings"),
-        ("Export", ".preview"),
-        ("Maze", ".maze-curve"),
-    ):
-        click(page, name)
-        expect(page.locator(marker)).to_be_visible()
-        boxes = page.locator(".pursuit :is(button, select, input, .picture, .history img)").evaluate_all(
-            "all => all.map(each => each.getBoundingClientRect().toJSON())"
-        )
-        assert max(each["right"] for each in boxes) <= width
-        assert width < 1280 or max(each["bottom"] for each in boxes) <= height
-
-
-def test_solara_run_app_py(open_tab, tmp_path):
-    app = str(Path(__file__).parents[2] / "app.py")
-    command = [sys.executable, "-m", "solara", "run", app, "--no-open", "--no-check-version"]
-    with serving([*command, "--host", "127.0.0.1", "--port", "0"], SOLARA_HOME=str(tmp_path)) as (url, _):
-        wait_until_listening(url)
-        page = open_tab(url)
-        click(page, "Play")
-        expect_status(page, re.compile("round [2-9]"))
-
-
-def test_inside_jupyter(open_tab, tmp_path):
-    nbformat = pytest.importorskip("nbformat")
-    pytest.importorskip("jupyterlab")
-    cells = ["from pursuit_mesa import Dashboard\nlab = Dashboard()\nlab", "print(lab.model)"]
-    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
-    notebook.metadata["kernelspec"] = {"name": "python3", "display_name": "Python 3"}
-    nbformat.write(notebook, tmp_path / "a.ipynb")
-    options = {"ip": "127.0.0.1", "port": 0, "allow_root": True}
-    config = {"ServerApp": options, "IdentityProvider": {"token": "test"}}
-    config["LabApp"] = {"news_url": None, "extension_manager": "readonly", "open_browser": False}
-    config["LabApp"]["check_for_updates_class"] = "jupyterlab.NeverCheckForUpdate"
-    (tmp_path / "config.json").write_text(json.dumps(config))
-    homes = dict.fromkeys(["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "SOLARA_HOME"], str(tmp_path / "home"))
-    with serving([sys.executable, "-m", "jupyterlab", "--config", "config.json"], tmp_path, **homes) as (url, _):
-        wait_until_listening(url)
-        page = open_tab(f"{url}/doc/tree/a.ipynb?token=test")
-        page.set_viewport_size({"width": 1600, "height": 1200})
-        expect(page.get_by_text("| Idle")).to_be_visible()
-        page.locator(".jp-Cell .cm-content").first.click()
-        page.keyboard.press("Control+Enter")
-        click(page, "Step round")
-        expect_status(page, "episode 0, round 2: hunter 1 to move")
-        click(page, "Inspect")
-        expect(page.locator(".readings")).to_be_visible()
-        page.locator(".jp-Cell .cm-content").nth(1).click()
-        page.keyboard.press("Control+Enter")
-        expect(page.get_by_text("PursuitModel(episode 0, round 2")).to_be_visible()
+    type_in(page, max_steps=3)
+    click(page, "Step episode")
+    expect_status(page, "episode 0, step 3: given up")

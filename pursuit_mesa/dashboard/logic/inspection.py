@@ -1,17 +1,20 @@
 """What policies make of one board, for the hunter whose turn it is."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.experiments.recipes import Recipe, Trained
+from pursuit_mesa.dashboard.logic.recipes import Recipe
+from pursuit_mesa.dashboard.logic.trained import Trained
+from pursuit_mesa.experiments.settings import Experiment
 from pursuit_mesa.figures.board import Chances, Patch
 from pursuit_mesa.figures.values import ValueHistory, value_curves
 from pursuit_mesa.game.board import ACTIONS, PREY, Board, Cell, Outcome
+from pursuit_mesa.game.qtable import QTable
 from pursuit_mesa.game.rules import Rules, judge, move, prey_options
 from pursuit_mesa.game.views import View, cells_in_sight, see
 
@@ -34,9 +37,13 @@ class Reading(NamedTuple):
     chances: list[Chances]
 
 
-def comparisons(recipe: Recipe) -> list[Recipe]:
-    """The paper's methods on the same episodes and settings, and this recipe if it is another."""
-    return list(dict.fromkeys([*map(recipe.with_method, COMPARED), recipe]))
+def comparisons(recipe: Recipe, experiment: Experiment, episodes: int) -> list[Recipe]:
+    """The paper's methods on the same episodes and settings, and this recipe if it is another.
+
+    A ready-made table has neither, so beside it they are trained as `experiment` says.
+    """
+    like = recipe.under(experiment, episodes) if recipe.is_ready_made else recipe
+    return list(dict.fromkeys([*(replace(like, method=method) for method in COMPARED), recipe]))
 
 
 def read(trained: Trained, board: Board, round_: int) -> Reading:
@@ -87,7 +94,13 @@ def partner_map(trained: Trained, board: Board, action: int, round_: int, to_the
 
 
 def describe(view: View) -> str:
-    return " and ".join(f"the {name} at {cell}" if cell else f"no {name}" for name, cell in view._asdict().items())
+    """Offsets are put in words, as a pair of numbers would be read as a cell."""
+
+    def way(dx: int, dy: int) -> str:
+        legs = ((dx, "right" if dx > 0 else "left"), (dy, "up" if dy > 0 else "down"))
+        return ", ".join(f"{abs(length)} {direction}" for length, direction in legs if length)
+
+    return " and ".join(f"the {name} {way(*at)}" if at else f"no {name}" for name, at in view._asdict().items())
 
 
 def value_history(policies: Sequence[Trained], view: View, hunter: int) -> Figure | None:

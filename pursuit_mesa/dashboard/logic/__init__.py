@@ -1,0 +1,1 @@
+"""What the dashboard works out, in plain Python: nothing here knows of Solara."""

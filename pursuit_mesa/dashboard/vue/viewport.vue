@@ -1,0 +1,19 @@
+<template><div></div></template>
+
+<script>
+const NARROW = 600; // pixels
+
+module.exports = {
+  mounted() {
+    let wasNarrow = false;
+    this.observer = new ResizeObserver(([{ contentRect: { width } }]) => {
+      if (width && width < NARROW !== wasNarrow) this.resized((wasNarrow = !wasNarrow));
+    });
+    this.observer.observe(this.$el);
+  },
+  beforeDestroy() {
+    this.observer.disconnect();
+    this.removed(null);
+  },
+};
+</script>

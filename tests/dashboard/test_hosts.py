@@ -1,0 +1,145 @@
+"""The dashboard in Firefox, under Solara's own command and inside Jupyter; and who may drive its server."""
+
+import json
+import re
+import sys
+from http.client import HTTPConnection
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from dashboard.using import (
+    SMALL,
+    caption,
+    cell,
+    click,
+    expect_status,
+)
+from scripts.browser import serving, wait_until_listening
+from scripts.firefox import find_firefox, firefox
+
+pytestmark = pytest.mark.browser
+
+FIRST_CELL = """from pursuit_mesa import *
+lab = Dashboard({"mine": Policy.random(Rules(size=5))}, Experiment(methods="P", budgets="2000", trials=9000))
+first = lab.model
+lab"""
+LAST_CELL = """import time
+while lab._lab.runner.running.busy: time.sleep(0.1)
+print("stopped", 0 < lab.results.trials_done < 9000, "size", first.rules.size)"""
+LIGHTEST_TEXT = """all => Math.max(...all.map(each => +getComputedStyle(each).color.match(/\\d+/)[0]))"""
+
+
+def assert_only_its_own_page_is_served(url):
+    address, port = url.removeprefix("http://"), url.rsplit(":", 1)[1]
+
+    def status(**headers):
+        connection = HTTPConnection(address)
+        connection.request("GET", "/readyz", headers=headers)
+        with connection.getresponse() as response:
+            connection.close()
+            return response.status
+
+    def opens(origin):
+        try:
+            with connect(f"ws://{address}/jupyter/api/kernels/k/channels?session_id=s", origin=origin, proxy=None):
+                return True
+        except InvalidStatus:
+            return False
+
+    hosts = (address, f"localhost:{port}", f"other.test:{port}", "localhost.other.test")
+    assert [status(Host=each) for each in hosts] == [200, 200, 403, 403]
+    assert status(Origin="http://other.test") == 403
+    assert [opens(each) for each in (url, "http://other.test", "http://127.0.0.1:1", "null")] == [True] + [False] * 3
+
+
+def test_other_origins_and_host_names_are_refused(server):
+    assert_only_its_own_page_is_served(server[0])
+
+
+def test_solara_run_app_py(open_tab, tmp_path):
+    app = str(Path(__file__).parents[2] / "app.py")
+    command = [sys.executable, "-m", "solara", "run", app, "--no-open", "--no-check-version"]
+    with serving([*command, "--host", "127.0.0.1", "--port", "0"], SOLARA_HOME=str(tmp_path)) as (url, _):
+        wait_until_listening(url)
+        page = open_tab(f"{url}/?policy=random")
+        click(page, "Play")
+        expect_status(page, re.compile("round [2-9]"))
+        expect(page.locator(".board h3")).to_contain_text("random")
+        assert_only_its_own_page_is_served(url)
+
+
+def test_the_main_path_in_firefox(server, tmp_path):
+    if not find_firefox():
+        pytest.skip("no Firefox: run make browser")
+    with firefox(f"{server[0]}/?{SMALL}", tmp_path) as tab:
+        tab.click("button", "Step round")
+        tab.press("\ue014")  # the right arrow
+        tab.wait_for(".status", "round 2: hunter 2 to move")
+        tab.click("button", "Inspect")
+        tab.click("button", "Fig. 6")
+        tab.wait_for(".situation", "the prey 2 up and no partner")
+        tab.click('[data-cell="2,4"]')
+        tab.wait_for(".held", "hunter 2")
+        tab.click('[data-cell="2,2"]')
+        tab.wait_for(".situation", "the partner 1 left, 1 up")
+        tab.click("button", "Experiment")
+        tab.click('[aria-label="seed"]')
+        tab.press("7")
+        tab.click("button", "Run")
+        tab.wait_for("h3", "2 of 2 trials, seed 7")
+        tab.click("button", "Export")
+        tab.click("button", "transitions.csv")
+        assert tab.downloaded("transitions.csv").read_text().startswith('"episode","round"')
+        assert tab.evaluate("location.search").startswith("?page=export")
+
+
+def test_inside_jupyter(open_tab, tmp_path):
+    nbformat = pytest.importorskip("nbformat")
+    pytest.importorskip("jupyterlab")
+    cells = [FIRST_CELL, "print(lab.model)", LAST_CELL]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+    notebook.metadata["kernelspec"] = {"name": "python3", "display_name": "Python 3"}
+    nbformat.write(notebook, tmp_path / "a.ipynb")
+    options = {"ip": "127.0.0.1", "port": 0, "allow_root": True}
+    config = {"ServerApp": options, "IdentityProvider": {"token": "test"}}
+    config["LabApp"] = {"news_url": None, "extension_manager": "readonly", "open_browser": False}
+    config["LabApp"]["check_for_updates_class"] = "jupyterlab.NeverCheckForUpdate"
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    (themes := tmp_path / "home/lab/user-settings/@jupyterlab/apputils-extension").mkdir(parents=True)
+    (themes / "themes.jupyterlab-settings").write_text('{"theme": "JupyterLab Dark"}')
+    homes = dict.fromkeys(["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "SOLARA_HOME"], str(tmp_path / "home"))
+    with serving([sys.executable, "-m", "jupyterlab", "--config", "config.json"], tmp_path, **homes) as (url, _):
+        wait_until_listening(url)
+        page = open_tab(f"{url}/doc/tree/a.ipynb?token=test")
+        page.set_viewport_size({"width": 1600, "height": 1600})
+        expect(page.get_by_text("| Idle")).to_be_visible()
+
+        def run_cell(number):
+            page.locator(".jp-Cell .cm-content").nth(number).click()
+            page.keyboard.press("Control+Enter")
+
+        run_cell(0)
+        click(page, "Step round", "Step round")
+        expect_status(page, "episode 0, round 3: hunter 1 to move")
+        cell(page, "1,1").click()
+        for key in ("r", "ArrowDown"):  # to Jupyter, "make this cell raw" and "next cell"
+            page.keyboard.press(key)
+        expect_status(page, "episode 0, round 2: hunter 1 to move")
+        expect(page.locator(".jp-CodeCell")).to_have_count(3)
+        expect(page.locator("body")).to_have_attribute("data-jp-theme-light", "false")
+        texts = page.locator(".pursuit :is(p, h3, select, input, span, button:not(.primary))")
+        assert texts.evaluate_all(LIGHTEST_TEXT) < 150
+        expect(page.locator(".pursuit")).to_have_css("background-color", "rgb(255, 255, 255)")
+        run_cell(1)
+        expect(page.get_by_text("PursuitModel(episode 0, round 2")).to_be_visible()
+
+        click(page, "Experiment", "Run")
+        expect(caption(page)).to_be_visible()
+        page.locator(".jp-Cell .cm-content").first.click(button="right")
+        page.get_by_role("menuitem", name="Clear Cell Output").click()
+        run_cell(2)
+        expect(page.get_by_text("stopped True size 5")).to_be_visible()

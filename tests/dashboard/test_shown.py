@@ -1,0 +1,71 @@
+"""What is shown is what is used."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from dashboard.using import (
+    SMALL,
+    alert,
+    caption,
+    click,
+    expect_status,
+    field,
+    type_in,
+)
+from pursuit_mesa import Policy, Rules, save
+
+pytestmark = pytest.mark.browser
+
+
+def test_run_takes_what_was_just_typed_and_refusals_come_at_once_and_go(visit):
+    page = visit(f"page=experiment&{SMALL}")
+    wrong = page.locator(".field.wrong")
+    type_in(page, max_rounds=1)
+    expect(wrong).to_contain_text("cannot be had")
+    click(page, "Run")
+    expect(alert(page)).to_contain_text("Nothing was run")
+    field(page, "max rounds").fill("500")
+    click(page, "Run")
+    expect(caption(page)).to_contain_text("2 of 2 trials, seed 0, max_rounds = 500")
+    expect(alert(page)).to_have_count(0)
+    expect(wrong).to_have_count(0)
+
+    type_in(page, budgets="10,500")
+    expect(page.locator(".field", has=field(page, "budgets")).locator(".items b")).to_have_text(["10", "500"])
+
+
+def test_menus_drop_a_refused_pick_and_keep_the_others(visit):
+    page = visit("page=inspect&judge=hunters&board=3.2_3.4_3.3_0")
+    field(page, "to move").select_option("hunter 2")
+    expect(alert(page)).to_contain_text("already over")
+    expect(field(page, "to move")).to_have_value("hunter 1")
+    field(page, "colour by").select_option("left")
+    click(page, "Export")
+    field(page, "table").select_option("agents")
+    click(page, "Inspect")
+    expect(field(page, "colour by")).to_have_value("left")
+    expect(alert(page)).to_have_count(0)
+    click(page, "Export")
+    expect(field(page, "table")).to_have_value("agents")
+
+
+def test_beside_a_loaded_table_the_methods_follow_the_settings(visit, tmp_path):
+    page = visit("page=inspect&policy=random&tau=2&seed=3&watch.episodes=100")
+    save(Policy.random(Rules(size=5)), tmp_path / "mine.csv")
+    page.locator("input[type=file]").set_input_files(tmp_path / "mine.csv")
+    expect(page.locator(".beside")).to_contain_text("100 episodes (seed 3, trial 0), size = 5, tau = 2")
+
+
+def test_back_returns_to_an_outcome_after_the_next_episode_has_begun(visit):
+    page = visit("page=inspect&board=3.2_2.4_3.3_1")
+    click(page, "right")
+    expect_status(page, "episode 0, round 1: success")
+    click(page, "Step agent")
+    expect_status(page, re.compile("episode 1"))
+    expect(page.locator(".previous")).to_have_text("The episode before: success in round 1.")
+    click(page, "Back", "Back")
+    expect_status(page, "episode 0, round 1: success")
+    click(page, "Back")
+    expect(page.locator(".tally")).to_have_text("0 success · 0 failure · 0 timeout")

@@ -1,0 +1,86 @@
+"""A tab's state, without a browser."""
+
+from threading import Event
+from time import sleep
+
+import pytest
+
+from pursuit_mesa import Dashboard, Experiment, MazeModel, Policy, Rules
+from pursuit_mesa.dashboard.logic.recipes import Recipe
+from pursuit_mesa.dashboard.logic.trained import trained
+from pursuit_mesa.dashboard.state import player as player_module
+from pursuit_mesa.dashboard.state.address import address_of, lab_at
+from pursuit_mesa.dashboard.state.form import Form
+
+QUICK = "watch.episodes=20"
+
+
+def settle(player):
+    while player.training.busy:
+        sleep(0.01)
+
+
+@pytest.mark.parametrize(
+    ("query", "words"),
+    [
+        ("page=wach", "did you mean 'watch'"),
+        ("colour=red", "unknown setting 'colour'"),
+        ("size=99", "size = '99'"),
+        ("watch.seed=-1", "seed = '-1'"),
+        ("maze.eta=2", "eta = '2'"),
+        ("policy=mine.csv", "load a file again"),
+        ("policy=none", "unknown policy"),
+        ("beside=P&beside.trial=x", "trial = 'x'"),
+        ("board=1.1", "should look like"),
+        ("board=1.1_1.1_3.3_0", "a cell of its own"),
+        ("board=1.1_9.9_3.3_0", "from 0 to 6"),
+    ],
+)
+def test_a_bad_part_of_a_link_is_named_and_left_out(query, words):
+    lab = lab_at(f"{QUICK}&{query}")
+    assert words in lab.alert.value
+    assert address_of(lab) == QUICK
+
+
+def test_a_link_holds_a_results_policy_with_its_own_settings():
+    lab = lab_at(f"size=3&view=3&{QUICK}&maze.size=4")
+    lab.look_at("Inspect", recipe := Recipe.of(Experiment(rules=Rules(size=5), seed=4), "NP", 30, trial=2))
+    settle(lab.player)
+    opened = lab_at(address_of(lab))
+    assert (opened.alert.value, opened.page.value, opened.maze.model.maze.size) == ("", "Inspect", 4)
+    assert opened.player.playback.policies[0].recipe == recipe
+    assert opened.player.playback.board == lab.player.playback.board != lab.player.playback.opening
+    assert opened.runner.form.value.rules == Rules(size=3, view=3)
+
+
+def test_a_board_set_up_while_a_policy_trains_is_kept(monkeypatch):
+    player, go_on = lab_at(QUICK).player, Event()
+    monkeypatch.setattr(player_module, "trained", lambda recipe: go_on.wait() and trained(recipe))
+    player.choose(0, "NP")
+    player.command("drag", [0, [0, 6], [1, 1]])
+    go_on.set()
+    settle(player)
+    assert (player.playback.policies[0].recipe.name, player.playback.board.cells[0]) == ("NP", (1, 1))
+
+
+def test_a_policy_that_cannot_be_trained_leaves_the_menu(batch):
+    lab = lab_at(QUICK)
+    lab.player.catalogue.add_file("few", batch.positive[:10])
+    lab.player.choose(0, "N on few")
+    settle(lab.player)
+    assert (lab.player.choices[0], "0 negative" in lab.player.alert) == ("PN", True)
+
+
+def test_a_value_that_waits_for_another_is_taken_with_it():
+    form = Form(Experiment())
+    form.type_in({"size": "3"})
+    assert (form.uncorrected, form.value) == (["size"], Experiment())
+    form.type_in({"view": "3"})
+    assert (form.errors, form.value.rules) == ({}, Rules(size=3, view=3))
+
+
+def test_a_notebooks_model_is_the_one_on_the_board_from_the_first():
+    dashboard = Dashboard({"mine": Policy.random(Rules(size=5))})
+    assert dashboard.model.rules.size == 5
+    dashboard._lab.open("Maze")
+    assert isinstance(dashboard.model, MazeModel)
