@@ -7,9 +7,9 @@ from IPython.display import display
 
 from pursuit_mesa.dashboard.shell import Shell
 from pursuit_mesa.dashboard.state.lab import Lab
-from pursuit_mesa.experiments.protocol import Results
-from pursuit_mesa.experiments.settings import Experiment
-from pursuit_mesa.files.saved import Saved
+from pursuit_mesa.data.saved import Saved
+from pursuit_mesa.experiments.experiment import Experiment
+from pursuit_mesa.experiments.results import Results
 from pursuit_mesa.maze.model import MazeModel
 from pursuit_mesa.simulation.model import PursuitModel
 

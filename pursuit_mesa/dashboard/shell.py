@@ -18,8 +18,8 @@ from pursuit_mesa.dashboard.state.background import explain
 from pursuit_mesa.dashboard.state.downloads import Download
 from pursuit_mesa.dashboard.state.lab import PAGES, Lab
 from pursuit_mesa.dashboard.state.upload import MAX_UPLOAD_BYTES
-from pursuit_mesa.dashboard.widgets import AddressBar, Button, FileInput, SavedFile, Viewport, alert, box, text
-from pursuit_mesa.experiments.settings import Experiment
+from pursuit_mesa.dashboard.widgets import AddressBar, Button, Entry, FileInput, SavedFile, Viewport, alert, box, text
+from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.figures import palette
 
 __all__ = ["Shell", "Site", "lab_at"]
@@ -50,6 +50,7 @@ def Shell(lab: Lab, on_removed: Callable[[], None] = lambda: None) -> None:
             with box("line"):
                 Loader(lab)
                 Button("Run the paper's experiment", partial(lab.propose, Experiment()), "primary")
+                Button("Run the closest fit", partial(lab.propose, Experiment().replace(preset="fit")))
         Notices(lab)
         with solara.v.Html(tag="main", attributes={"aria-label": lab.page.value}):
             COMPONENTS[lab.page.value](lab)
@@ -83,6 +84,11 @@ def Notices(lab: Lab) -> None:
             with box("line"):
                 alert(lab.alert.value)
                 Button("Dismiss", partial(lab.alert.set, ""))
+        if lab.upload.question.value:
+            with box("line", "question"):
+                text(lab.upload.question.value)
+                Entry("τ of the table", "", lab.upload.read)
+                Button("Do not load it", lab.upload.close)
         if lab.proposed.value:
             with box("line", "question"):
                 text("Another experiment is running. Stop it? Its finished trials are kept.")

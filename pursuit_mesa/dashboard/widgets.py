@@ -23,6 +23,10 @@ LABELS = {
     "decay": "decay λ",
     "shared": "shared table",
     "evaluation_episodes": "sampled episodes",
+    "evaluation_rounds": "scoring rounds",
+    "evaluation_tau": "scoring τ",
+    "start_tau": "start τ",
+    "unit": "paper's steps are",
 }
 
 
@@ -37,6 +41,7 @@ class Frame(TypedDict):
     ended: bool
     speed: int
     halts: int  # Play pauses when this changes
+    starts: int  # and begins when this does
     alert: str
     busy: bool
 
@@ -129,7 +134,7 @@ def FormFields(form: Form, then: Callable[[], Any], group: str | None = None) ->
                 listed = field.value if isinstance(field.value, tuple) else ()
                 Entry(
                     LABELS.get(name, name.replace("_", " ")),
-                    form.texts[name],
+                    form.text(name),
                     partial(change, name),
                     options=[[each, each] for each in field.options] or None,
                     items=[f"{each:,}" if isinstance(each, int) else each for each in listed] or None,

@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 from mesa.space import SingleGrid
 
-from pursuit_mesa.game.board import ACTIONS, action_number
 from pursuit_mesa.data.qtable import TERMINAL, q_update
+from pursuit_mesa.game.board import ACTIONS, action_number
 from pursuit_mesa.maze.layout import Maze
 from pursuit_mesa.maze.pictures import maze_svg
 from pursuit_mesa.maze.settings import MazeSettings

@@ -3,11 +3,26 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pursuit_mesa import Board, Experiment, Learning, Outcome, PursuitError, run_experiment
+from pursuit_mesa import (
+    ACTIONS,
+    Board,
+    Experiment,
+    Learning,
+    Outcome,
+    PursuitError,
+    Rules,
+    View,
+    add_learner,
+    load,
+    run_experiment,
+    save,
+)
 from pursuit_mesa.dashboard.logic import inspection
 from pursuit_mesa.dashboard.logic.recipes import Recipe
+from pursuit_mesa.dashboard.logic.snippet import snippet
 from pursuit_mesa.dashboard.logic.trained import trained
-from pursuit_mesa.game.rules import start_board
+from pursuit_mesa.game.starts import start_board
+from pursuit_mesa.learning.registry import LEARNERS
 
 SMALL = Experiment(methods=("QL", "PN", "mixed"), budgets=(50, 200), trials=3, evaluation_episodes=50, seed=5)
 
@@ -19,9 +34,10 @@ def results():
 
 @pytest.mark.parametrize("method", ["QL", "PN", "mixed"])
 def test_a_recipe_repeats_a_trials_policy_and_its_trace_ends_there(results, method):
-    policy = trained(Recipe.of(SMALL, method, 200, trial=2))
+    policy = trained(Recipe(SMALL, method, 200, trial=2))
     row = results.trials.set_index(["method", "episodes", "trial"]).loc[method, 200, 2]
     assert policy.score.steps == row["steps"]
+    policy.find_trace()
     assert policy.trace.episodes[-1] == 200
     np.testing.assert_array_equal(policy.trace.values[-1], policy.table.array.astype(np.float32))
     assert policy.trace.switches == ({180: "negative"} if method == "PN" else {})
@@ -31,8 +47,10 @@ def test_visits_are_the_views_rows_in_the_frame(rules, batch):
     recipe = Recipe(SMALL, "P", 30, given=batch, source="mine")
     frame = batch.positive[:30].to_frame()
     visits = ((frame["prey_dx"] == 0) & (frame["prey_dy"] == 2) & frame["partner_dx"].isna()).sum()
+    trained(recipe).find_trace()
     assert inspection.read(trained(recipe), start_board(rules, "fig6"), 1).visits == visits > 0
     twice = replace(recipe, method="NP", experiment=SMALL.replace(learning=Learning(passes=2)))
+    trained(twice).find_trace()
     assert trained(twice).trace.switches == {3: "positive", 30: "negative", 33: "positive"}
 
 
@@ -48,3 +66,60 @@ def test_what_going_up_leads_to_depends_on_the_unseen_partner(rules):
     both, success = {Outcome.SUCCESS, Outcome.FAILURE}, {Outcome.SUCCESS}
     assert found == {(2, 4): both, (4, 4): both, (3, 4): success, (3, 5): success}
     assert inspection.hiding_places(rules, Board((3, 1), (2, 2), (3, 3))) == {}
+
+
+@pytest.mark.parametrize("source", ["trial", "batch", "table"])
+def test_the_python_shown_prints_the_numbers_shown(source, batch, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    experiment = Experiment(seed=2, learner="traces", evaluation_tau=0.5)
+    recipe = Recipe(experiment, "mixed", 40, trial=1)
+    if source != "trial":
+        save(batch[:300] if source == "batch" else trained(recipe).table, "mine.parquet")
+        recipe = Recipe.of_file("mine.parquet", load("mine.parquet"))
+        recipe = replace(recipe, method="mixed").under(experiment, 40) if source == "batch" else recipe
+    policies, board = (
+        list(map(trained, inspection.comparisons(recipe, experiment, 40))),
+        Board((3, 1), (2, 4), (3, 3), 1),
+    )
+    exec(snippet(policies, board, 3), {})
+    readings = [inspection.read(each, board, 3) for each in policies]
+    assert capsys.readouterr().out.splitlines() == [
+        " ".join(map(str, (each.name, action, each.values[place], each.probabilities[place], *each.chances[place])))
+        for each in readings
+        for place, action in enumerate(ACTIONS)
+    ]
+
+
+def test_a_redefined_learner_is_trained_anew(monkeypatch):
+    monkeypatch.setitem(LEARNERS, "constant", None)
+
+    def values():
+        return trained(Recipe(Experiment(learner="constant"), "P", 1)).table.array.max()
+
+    @add_learner
+    def constant(q, steps, learning):
+        q[0, 0] = 1
+
+    assert values() == 1
+
+    @add_learner
+    def constant(q, steps, learning):  # noqa: F811
+        q[0, 0] = 2
+
+    assert values() == 2
+
+
+def test_a_setting_that_a_method_does_not_use_is_named_and_trains_nothing_anew():
+    plain, exploring = (Recipe(each, "P", 10) for each in (Experiment(), Experiment(epsilon=0.1)))
+    assert plain == exploring
+    assert exploring.describe() == "10 episodes (seed 0, trial 0), default settings; it does not use epsilon"
+    assert replace(plain, method="QL") != replace(exploring, method="QL")
+
+
+def test_in_a_team_the_first_unseen_partner_is_hidden_and_all_partners_reply():
+    rules, board = Rules(hunters=3), Board((3, 1), (0, 0), (2, 4), (3, 3))
+    places = inspection.hiding_places(rules, board)
+    assert len(places) == 49 - 25 - 1
+    assert {each.hunter3 for each in places.values()} == {(2, 4)}
+    assert inspection.endings(rules, board, 0) == {Outcome.SUCCESS, Outcome.FAILURE}
+    assert inspection.describe(View((0, 2), None, (-1, 0))) == "the prey 2 up and a partner 1 left"

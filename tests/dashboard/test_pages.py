@@ -158,6 +158,7 @@ def test_state_is_kept_across_pages_and_not_across_tabs(page, server):
     other.goto(server[0])
     expect_status(other, "episode 0, round 1: hunter 1 to move")
     expect(field(other, "seed")).to_have_value("0")
+    page.bring_to_front()
 
     click(page, "Experiment")
     type_in(page, sampled_episodes=5)

@@ -2,6 +2,7 @@
 
 import re
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -14,7 +15,7 @@ from dashboard.using import (
     field,
     type_in,
 )
-from pursuit_mesa import Policy, Rules, save
+from pursuit_mesa import Policy, QTable, Rules, save
 
 pytestmark = pytest.mark.browser
 
@@ -24,6 +25,10 @@ def test_run_takes_what_was_just_typed_and_refusals_come_at_once_and_go(visit):
     wrong = page.locator(".field.wrong")
     type_in(page, max_rounds=1)
     expect(wrong).to_contain_text("cannot be had")
+    click(page, "Run")
+    expect(alert(page)).to_contain_text("cannot be had")
+    type_in(page, max_rounds="many")
+    expect(wrong).to_contain_text("it should be a whole number")
     click(page, "Run")
     expect(alert(page)).to_contain_text("Nothing was run")
     field(page, "max rounds").fill("500")
@@ -56,6 +61,12 @@ def test_beside_a_loaded_table_the_methods_follow_the_settings(visit, tmp_path):
     save(Policy.random(Rules(size=5)), tmp_path / "mine.csv")
     page.locator("input[type=file]").set_input_files(tmp_path / "mine.csv")
     expect(page.locator(".beside")).to_contain_text("100 episodes (seed 3, trial 0), size = 5, tau = 2")
+
+    save(QTable(Rules(size=5)), tmp_path / "q.csv")
+    pd.read_csv(tmp_path / "q.csv").drop(columns="tau").to_csv(tmp_path / "bare.csv", index=False)
+    page.locator("input[type=file]").set_input_files(tmp_path / "bare.csv")
+    type_in(page, τ_of_the_table=0.7)
+    expect(page.locator(".origin")).to_have_text("Acting: bare.csv; size = 5, tau = 0.7")
 
 
 def test_back_returns_to_an_outcome_after_the_next_episode_has_begun(visit):

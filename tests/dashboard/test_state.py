@@ -5,18 +5,20 @@ from time import sleep
 
 import pytest
 
-from pursuit_mesa import Dashboard, Experiment, MazeModel, Policy, Rules
+from pursuit_mesa import Dashboard, Experiment, Learning, MazeModel, Policy, Rules, add_prey
 from pursuit_mesa.dashboard.logic.recipes import Recipe
 from pursuit_mesa.dashboard.logic.trained import trained
 from pursuit_mesa.dashboard.state import player as player_module
 from pursuit_mesa.dashboard.state.address import address_of, lab_at
 from pursuit_mesa.dashboard.state.form import Form
+from pursuit_mesa.game.prey import PREY
+from pursuit_mesa.learning.registry import LEARNERS
 
 QUICK = "watch.episodes=20"
 
 
-def settle(player):
-    while player.training.busy:
+def settle(work):
+    while work.busy:
         sleep(0.01)
 
 
@@ -44,8 +46,8 @@ def test_a_bad_part_of_a_link_is_named_and_left_out(query, words):
 
 def test_a_link_holds_a_results_policy_with_its_own_settings():
     lab = lab_at(f"size=3&view=3&{QUICK}&maze.size=4")
-    lab.look_at("Inspect", recipe := Recipe.of(Experiment(rules=Rules(size=5), seed=4), "NP", 30, trial=2))
-    settle(lab.player)
+    lab.look_at("Inspect", recipe := Recipe(Experiment(rules=Rules(size=5), seed=4), "NP", 30, trial=2))
+    settle(lab.player.training)
     opened = lab_at(address_of(lab))
     assert (opened.alert.value, opened.page.value, opened.maze.model.maze.size) == ("", "Inspect", 4)
     assert opened.player.playback.policies[0].recipe == recipe
@@ -59,7 +61,7 @@ def test_a_board_set_up_while_a_policy_trains_is_kept(monkeypatch):
     player.choose(0, "NP")
     player.command("drag", [0, [0, 6], [1, 1]])
     go_on.set()
-    settle(player)
+    settle(player.training)
     assert (player.playback.policies[0].recipe.name, player.playback.board.cells[0]) == ("NP", (1, 1))
 
 
@@ -67,14 +69,14 @@ def test_a_policy_that_cannot_be_trained_leaves_the_menu(batch):
     lab = lab_at(QUICK)
     lab.player.catalogue.add_file("few", batch.positive[:10])
     lab.player.choose(0, "N on few")
-    settle(lab.player)
+    settle(lab.player.training)
     assert (lab.player.choices[0], "0 negative" in lab.player.alert) == ("PN", True)
 
 
 def test_a_value_that_waits_for_another_is_taken_with_it():
     form = Form(Experiment())
     form.type_in({"size": "3"})
-    assert (form.uncorrected, form.value) == (["size"], Experiment())
+    assert (form.uncorrected, form.value) == ({"size": "3"}, Experiment())
     form.type_in({"view": "3"})
     assert (form.errors, form.value.rules) == ({}, Rules(size=3, view=3))
 
@@ -84,3 +86,47 @@ def test_a_notebooks_model_is_the_one_on_the_board_from_the_first():
     assert dashboard.model.rules.size == 5
     dashboard._lab.open("Maze")
     assert isinstance(dashboard.model, MazeModel)
+
+
+def test_a_learner_brings_its_parameters_and_takes_them_away():
+    form = Form(Experiment())
+    assert list(form.fields)[:2] == ["methods", "budgets"]
+    assert Experiment.flat_fields().keys() - form.fields.keys() == {
+        name for each in LEARNERS.values() for name in each.parameters
+    } - set(Learning.model_fields)
+    form.type_in({"learner": "traces"})
+    [own] = LEARNERS["traces"].parameters
+    form.type_in({own: "0.25", "epsilon": "0.1"})
+    assert form.value == Experiment(learner="traces", epsilon=0.1, **{own: 0.25})
+    form.type_in({"learner": "forward", "epsilon": ""})
+    assert (form.value, own in form.fields) == (Experiment(), False)
+
+
+def test_an_added_prey_is_offered_and_played(monkeypatch):
+    monkeypatch.setitem(PREY, "asleep", None)
+
+    @add_prey
+    def asleep(hunters):
+        return [0, 0, 0, 0, 1]
+
+    lab = lab_at(f"{QUICK}&flee=asleep")
+    lab.player.command("round")
+    assert "asleep" in lab.runner.form.fields["flee"].options
+    assert lab.player.playback.model.history[-1].action == "stay"
+
+
+def test_in_a_large_game_the_exact_chances_wait_to_be_asked_for(monkeypatch):
+    monkeypatch.setattr("pursuit_mesa.dashboard.logic.trained.QUICK_STATES", 0)
+    lab = lab_at("page=inspect&watch.episodes=21")
+    lab.inspector.train()
+    settle(lab.inspector.training)
+    assert not lab.inspector.has_chances
+    lab.inspector.reckon()
+    settle(lab.inspector.reckoning)
+    assert lab.inspector.has_chances
+    lab.player.command("round")
+    assert not lab.inspector.has_chances
+
+
+def test_a_link_may_name_a_preset():
+    assert lab_at(f"{QUICK}&preset=fit").runner.form.value == Experiment(preset="fit")

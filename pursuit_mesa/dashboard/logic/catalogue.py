@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from pursuit_mesa.dashboard.logic.recipes import RANDOM, Recipe
-from pursuit_mesa.experiments.methods import PLANNER, method_names
-from pursuit_mesa.experiments.settings import Experiment
-from pursuit_mesa.files.saved import Saved
-from pursuit_mesa.game.episodes import EpisodeBatch
-from pursuit_mesa.learning.orders import STANDARD_ORDERS
+from pursuit_mesa.data.episodes import EpisodeBatch
+from pursuit_mesa.data.saved import Saved
+from pursuit_mesa.experiments.experiment import Experiment
+from pursuit_mesa.learning.settings import Learning
+from pursuit_mesa.training.method import METHODS
 
 
 class PolicyCatalogue:
@@ -17,11 +17,11 @@ class PolicyCatalogue:
         self.kept: dict[str, Recipe] = {}
 
     def names(self, experiment: Experiment) -> list[str]:
-        return list(dict.fromkeys([RANDOM, *method_names(), *experiment.methods, *self.kept]))
+        return list(dict.fromkeys([RANDOM, *METHODS, *experiment.methods, *self.kept]))
 
     def recipe(self, name: str, experiment: Experiment, episodes: int) -> Recipe:
         if (kept := self.kept.get(name)) is None:
-            return Recipe.of(experiment, name, episodes)
+            return Recipe(experiment, name, episodes)
         return kept.under(experiment, episodes) if isinstance(kept.given, EpisodeBatch) else kept
 
     def add_result(self, recipe: Recipe) -> str:
@@ -29,17 +29,17 @@ class PolicyCatalogue:
         return self._keep(f"{recipe.method}, {recipe.episodes:,} episodes, trial {recipe.trial}", recipe)
 
     def add_file(self, name: str, thing: Saved) -> str:
-        """Keep a table, or the methods that learn from a batch. Returns the first name."""
+        """Keep a table, or the methods that learn from a batch. Returns its name, or that of P."""
         recipe = Recipe.of_file(name, thing)
         if recipe.is_ready_made:
             return self._keep(name, recipe)
-        names = [self._keep(f"{each} on {name}", replace(recipe, method=each)) for each in (*STANDARD_ORDERS, PLANNER)]
-        return names[0]
+        methods = [each for each, method in METHODS.items() if method.demand(1, Learning())]
+        return {each: self._keep(f"{each} on {name}", replace(recipe, method=each)) for each in methods}["P"]
 
     def _keep(self, name: str, recipe: Recipe) -> str:
         """A name that is taken gets a number."""
         unique, number = name, 1
-        while self.kept.get(unique, recipe) != recipe or unique in (RANDOM, "none", *method_names()):
+        while self.kept.get(unique, recipe) != recipe or unique in (RANDOM, "none", *METHODS):
             number += 1
             unique = f"{name} ({number})"
         self.kept[unique] = recipe

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from pursuit_mesa.data.qtable import as_policy
 from pursuit_mesa.engine.exact import evaluate
-from pursuit_mesa.game.board import ACTIONS, PREY
-from pursuit_mesa.game.qtable import as_policy
-from pursuit_mesa.game.rules import prey_options
+from pursuit_mesa.game.board import ACTIONS
+from pursuit_mesa.game.mechanics import prey_options
 from pursuit_mesa.simulation.model import PursuitModel
 
 LAPS = 3
@@ -31,7 +31,7 @@ def is_chasing(model: PursuitModel) -> bool:
     moves = len(model.board.cells) * LAPS * model.rules.size
     if model.outcome is not None or len(model.history) < moves:
         return False
-    replies = [each for each in model.history[-moves:] if each.board.turn == PREY]
+    replies = [each for each in model.history[-moves:] if each.board.is_preys_turn]
     if len({each.action for each in replies}) > 1:
         return False
     return all(len(prey_options(model.rules, each.board)) < len(ACTIONS) for each in replies)

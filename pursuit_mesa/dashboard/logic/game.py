@@ -1,52 +1,33 @@
 """One policy playing on a Mesa model, with a record of its moves so that they can be taken back."""
 
-from collections import Counter, deque
+from collections import deque
 from typing import NamedTuple
 
 import pandas as pd
 
 from pursuit_mesa.dashboard.logic.chase import Chase, is_chasing
 from pursuit_mesa.dashboard.logic.trained import Trained
-from pursuit_mesa.game.board import Board, Outcome
-from pursuit_mesa.game.qtable import QTable
-from pursuit_mesa.game.rules import Start
+from pursuit_mesa.data.qtable import QTable
+from pursuit_mesa.game.starts import Start
+from pursuit_mesa.simulation.history import Bookmark, bookmark, restore
 from pursuit_mesa.simulation.model import PursuitModel
-from pursuit_mesa.support.mesa_models import release
 
 LOG_LIMIT = 50_000  # transitions of earlier episodes
 EPISODES_BACK = 20
 
 
-class Episode(NamedTuple):
-    """All that it takes to play an episode again."""
-
-    number: int
-    start: Board
-    actions: list[str]
-    rounds_before: int
-    tally_before: Counter[Outcome]
+class EarlierEpisode(NamedTuple):
+    last_move: Bookmark
     ending: str
-
-    @classmethod
-    def of(cls, model: PursuitModel) -> "Episode":
-        ended = [model.outcome] if model.outcome else []
-        return cls(
-            model.episode,
-            model.first_board,
-            [each.action for each in model.history],
-            model.rounds_played - (model.round - 1) - len(ended),
-            model.tally - Counter(ended),
-            f"{model.outcome or 'cut off'} in round {model.round:,}",
-        )
 
 
 class RecordedGame:
     def __init__(self, policy: Trained, seed: int) -> None:
-        table = policy.table.copy() if isinstance(policy.table, QTable) else policy.table
+        table, tau = policy.table, policy.recipe.used.evaluation_tau
+        table = table.copy() if isinstance(table, QTable) and tau is None else policy.policy
         self.policy, self.model = policy, PursuitModel(policy.rules, table, rng=seed, log_limit=LOG_LIMIT)
-        release(self.model)
         self.seen: list[str] = []  # this episode's moves, with those that were taken back
-        self._earlier: deque[Episode] = deque(maxlen=EPISODES_BACK)
+        self._earlier: deque[EarlierEpisode] = deque(maxlen=EPISODES_BACK)
         self._chase: Chase | None = None
 
     @property
@@ -54,9 +35,10 @@ class RecordedGame:
         return self._chase if self._chase and self._chase.is_endless else None
 
     @property
-    def previous(self) -> Episode | None:
+    def previous(self) -> EarlierEpisode | None:
         """The episode before this one, unless the model was stepped past it from outside."""
-        return self._earlier[-1] if self._earlier and self._earlier[-1].number == self.model.episode - 1 else None
+        latest = self._earlier[-1] if self._earlier else None
+        return latest if latest and latest.last_move.episode == self.model.episode - 1 else None
 
     @property
     def has_log(self) -> bool:
@@ -74,34 +56,28 @@ class RecordedGame:
 
     def seek(self, moves: int) -> None:
         if moves < len(self.model.history):
-            self._return_to_start_of(Episode.of(self.model))
+            self.model.rewind(moves)
         for action in self.seen[len(self.model.history) : moves]:
             self.model.step_agent(action)
         self.note()
 
     def begin(self, start: Start) -> None:
-        ending = Episode.of(self.model)
-        self.model.new_episode(start)
-        if ending.actions:
+        model = self.model
+        ending = EarlierEpisode(bookmark(model), f"{model.outcome or 'cut off'} in round {model.round:,}")
+        model.new_episode(start)
+        if ending.last_move.actions:
             self._earlier.append(ending)
         self.seen, self._chase = [], None
 
     def reopen_previous(self) -> None:
         """Go back to the last move of the episode before."""
         if self.previous:
-            self._return_to_start_of(episode := self._earlier.pop())
-            self.seen = episode.actions
-            self.seek(len(self.seen))
+            restore(self.model, self._earlier.pop().last_move)
+            self.seen = []
+            self.note()
 
     def transitions(self) -> pd.DataFrame:
         """The log as it stands, with the episode under way marked `partial`."""
         frame = self.model.datacollector.get_table_dataframe("transitions")
         frame["partial"] |= (frame["episode"] == self.model.episode) & (self.model.outcome is None)
         return frame
-
-    def _return_to_start_of(self, episode: Episode) -> None:
-        model = self.model
-        model.datacollector.forget_from(episode.number, episode.rounds_before + 1)
-        model.episode, model.rounds_played, model.history = episode.number, episode.rounds_before, []
-        model.tally = episode.tally_before.copy()
-        model.new_episode(episode.start)

@@ -10,12 +10,13 @@ from matplotlib.figure import Figure
 
 from pursuit_mesa.dashboard.logic.recipes import Recipe
 from pursuit_mesa.dashboard.logic.trained import Trained
-from pursuit_mesa.experiments.settings import Experiment
+from pursuit_mesa.data.qtable import QTable
+from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.figures.board import Chances, Patch
 from pursuit_mesa.figures.values import ValueHistory, value_curves
-from pursuit_mesa.game.board import ACTIONS, PREY, Board, Cell, Outcome
-from pursuit_mesa.game.qtable import QTable
-from pursuit_mesa.game.rules import Rules, judge, move, prey_options
+from pursuit_mesa.game.board import ACTIONS, Board, Cell, Outcome
+from pursuit_mesa.game.mechanics import judge, move, prey_options
+from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.game.views import View, cells_in_sight, see
 
 COMPARED = ("P", "PN", "NP", "QL")
@@ -34,7 +35,7 @@ class Reading(NamedTuple):
     visits: int | None
     values: list[float] | None
     probabilities: list[float]
-    chances: list[Chances]
+    chances: list[Chances] | None
 
 
 def comparisons(recipe: Recipe, experiment: Experiment, episodes: int) -> list[Recipe]:
@@ -46,39 +47,46 @@ def comparisons(recipe: Recipe, experiment: Experiment, episodes: int) -> list[R
     return list(dict.fromkeys([*(replace(like, method=method) for method in COMPARED), recipe]))
 
 
-def read(trained: Trained, board: Board, round_: int) -> Reading:
-    row = trained.table.row(see(trained.rules, board, board.turn), board.turn)
+def read(trained: Trained, board: Board, round_: int, with_chances: bool = True) -> Reading:
+    view, hunter, table = see(trained.rules, board, board.turn), board.turn, trained.table
+    learns, actions = not trained.is_random(hunter), range(len(ACTIONS))
     return Reading(
         trained.recipe.name,
-        int(trained.trace.visits[row]) if trained.trace else None,
-        trained.table.array[row].tolist() if isinstance(trained.table, QTable) else None,
-        trained.policy.array[row].tolist(),
-        [trained.outlook.of_action(board, action, round_) for action in range(len(ACTIONS))],
+        int(trained.trace.visits[table.row(view, hunter)]) if learns and trained.trace else None,
+        table.at(view, hunter).tolist() if learns and isinstance(table, QTable) else None,
+        trained.policy.at(view, hunter).tolist(),
+        [trained.outlook().of_action(board, action, round_) for action in actions] if with_chances else None,
     )
 
 
+def unseen_partner(rules: Rules, board: Board) -> int | None:
+    """The first that the hunter to move cannot see."""
+    seen = set(cells_in_sight(rules, board, board.turn))
+    return next((each for each, cell in enumerate(board.hunters) if each != board.turn and cell not in seen), None)
+
+
 def hiding_places(rules: Rules, board: Board) -> dict[Cell, Board]:
-    """Incomplete perception: the boards that look the same to the hunter to move, by where its partner is."""
-    partner, seen = 1 - board.turn, set(cells_in_sight(rules, board, board.turn))
-    if board.cells[partner] in seen:
+    """Incomplete perception: the boards that look the same to the hunter to move, by where that partner is."""
+    if (partner := unseen_partner(rules, board)) is None:
         return {}
-    cells = [(x, y) for x, y in product(range(rules.size), repeat=2) if (x, y) not in {*seen, board.prey}]
+    ruled_out = {*cells_in_sight(rules, board, board.turn), *board.cells} - {board.cells[partner]}
+    cells = [(x, y) for x, y in product(range(rules.size), repeat=2) if (x, y) not in ruled_out]
     return {cell: each for cell in cells if judge(rules, each := board.placed(partner, cell)) is None}
 
 
 def endings(rules: Rules, board: Board, action: int) -> set[Outcome]:
-    """How the episode can end after this action, up to and including the partner's next move."""
-
-    def after(before: Board, chosen: int) -> set[Outcome]:
-        moved = move(rules, before, chosen)
-        if (outcome := judge(rules, moved)) is not None:
-            return {outcome}
-        if before.turn == 1 - board.turn:
-            return set()
-        replies = prey_options(rules, moved) if moved.turn == PREY else range(len(ACTIONS))
-        return set().union(*(after(moved, reply) for reply in replies))
-
-    return after(board, action)
+    """How the episode can end after this action, by the time that each partner has moved."""
+    boards, found, last = {move(rules, board, action)}, set[Outcome](), (board.turn - 1) % rules.hunters
+    for replies_left in range((last - board.turn) % (rules.hunters + 1), -1, -1):
+        outcomes = {each: judge(rules, each) for each in boards}
+        found.update(filter(None, outcomes.values()))
+        boards = {
+            move(rules, each, reply)
+            for each, outcome in outcomes.items()
+            if replies_left and outcome is None
+            for reply in (prey_options(rules, each) if each.is_preys_turn else range(len(ACTIONS)))
+        }
+    return found
 
 
 def partner_map(trained: Trained, board: Board, action: int, round_: int, to_the_end: bool) -> dict[Cell, Patch]:
@@ -86,7 +94,7 @@ def partner_map(trained: Trained, board: Board, action: int, round_: int, to_the
     patches: dict[Cell, Patch] = {}
     for cell, each in hiding_places(trained.rules, board).items():
         if to_the_end:
-            chances = trained.outlook.of_action(each, action, round_)
+            chances = trained.outlook().of_action(each, action, round_)
             patches[cell] = chances, f"{chances[Outcome.SUCCESS.code]:.0%}"
         else:
             patches[cell] = AT_ONCE[tuple(sorted(endings(trained.rules, each, action)))]
@@ -100,7 +108,9 @@ def describe(view: View) -> str:
         legs = ((dx, "right" if dx > 0 else "left"), (dy, "up" if dy > 0 else "down"))
         return ", ".join(f"{abs(length)} {direction}" for length, direction in legs if length)
 
-    return " and ".join(f"the {name} {way(*at)}" if at else f"no {name}" for name, at in view._asdict().items())
+    partner = "the partner" if len(view.partners) == 1 else "a partner"
+    partners = [f"{partner} {way(*each)}" for each in view.partners if each] or ["no partner"]
+    return " and ".join([f"the prey {way(*view.prey)}" if view.prey else "no prey", *partners])
 
 
 def value_history(policies: Sequence[Trained], view: View, hunter: int) -> Figure | None:
@@ -113,6 +123,6 @@ def value_history(policies: Sequence[Trained], view: View, hunter: int) -> Figur
             trace.switches,
         )
         for each in policies
-        if (trace := each.trace) and len(trace.values) > 1
+        if (trace := each.trace) and len(trace.values) > 1 and not each.is_random(hunter)
     ]
     return value_curves(histories, f"Q-values when hunter {hunter + 1} sees {describe(view)}") if histories else None

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from pursuit_mesa.dashboard.logic.game import RecordedGame
 from pursuit_mesa.dashboard.logic.trained import Trained
-from pursuit_mesa.game.board import HUNTER1, Board, Cell
-from pursuit_mesa.game.rules import Start, start_board
+from pursuit_mesa.game.board import Board, Cell
+from pursuit_mesa.game.starts import Start, start_board
 from pursuit_mesa.support.errors import PursuitError
 
 UNSEEN_ROUNDS = 5000  # that skipping an episode plays out before it cuts the episode off
@@ -93,7 +93,7 @@ class Playback:
 
     def place(self, agent: int, cell: Cell, side: int = 0) -> None:
         model = self.games[side].model
-        board = model.board._replace(turn=HUNTER1) if model.outcome else model.board
+        board = model.board.with_turn(0) if model.outcome else model.board
         self.set_up(board.placed(agent, cell), side)
 
     def _in_sight(self, alone: bool) -> list[RecordedGame]:

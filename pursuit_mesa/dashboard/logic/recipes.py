@@ -1,15 +1,19 @@
 """How a single policy is made."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
 
-from pursuit_mesa.experiments.methods import GROWING, PLANNER, QL, method_label
-from pursuit_mesa.experiments.settings import Experiment, Run, departures
+from pursuit_mesa.data.episodes import EpisodeBatch
+from pursuit_mesa.data.policy import Policy
+from pursuit_mesa.data.qtable import QTable
+from pursuit_mesa.data.saved import Saved
+from pursuit_mesa.experiments.conditions import Conditions
+from pursuit_mesa.experiments.experiment import Experiment
+from pursuit_mesa.experiments.run import Run
 from pursuit_mesa.experiments.trial import Trial
-from pursuit_mesa.files.saved import Saved
-from pursuit_mesa.game.episodes import EpisodeBatch
-from pursuit_mesa.game.learning import Learning
-from pursuit_mesa.game.policy import Policy
-from pursuit_mesa.game.qtable import QTable
+from pursuit_mesa.game.prey import PREY
+from pursuit_mesa.learning.settings import Learning
+from pursuit_mesa.training.method import method_label
 
 RANDOM = "random"
 
@@ -18,21 +22,31 @@ RANDOM = "random"
 class Recipe:
     """The policy of one method in one trial, just as an experiment trains it.
 
-    A `given` batch stands in for the trial's random episodes, and a given table for the training.
+    A `given` batch stands in for the trial's collected episodes, and a given table for the training.
+    Recipes are equal if the settings that they use are, and so was the user's code when they were made.
     """
 
-    experiment: Experiment
+    experiment: Experiment = field(compare=False)
     method: str = "P"
-    episodes: int = 1
+    episodes: int = field(default=1, compare=False)
     trial: int = 0
     given: Saved | None = None
     source: str = ""  # what the user calls `given`
+    used: Conditions = field(init=False)  # the settings, with those that do not affect it at their defaults
+    _seed_and_code: Hashable = field(init=False, repr=False)
 
-    @classmethod
-    def of(cls, experiment: Experiment, method: str, episodes: int, trial: int = 0) -> "Recipe":
-        """Without the settings that no single policy depends on, so that changing those trains nothing anew."""
-        bare = Experiment(rules=experiment.rules, learning=experiment.learning, seed=experiment.seed)
-        return cls(bare, method, episodes, trial)
+    def __post_init__(self) -> None:
+        experiment, code = self.experiment, [PREY[self.experiment.rules.flee].code]
+        if self.is_ready_made:
+            used = Conditions(rules=experiment.rules, learning=experiment.learning)
+        elif self.method == RANDOM:
+            used = Conditions(rules=experiment.rules, evaluation_rounds=experiment.evaluation_rounds)
+        else:
+            ignored = {"evaluation_episodes": 1} | ({} if self.given is None else {"expertise": 0})
+            used = self.run.effective().replace(**ignored)
+            code = self.run.added_code()
+        object.__setattr__(self, "used", used)
+        object.__setattr__(self, "_seed_and_code", (experiment.seed, *(each.digest() for each in code)))
 
     @classmethod
     def of_file(cls, name: str, thing: Saved) -> "Recipe":
@@ -48,28 +62,33 @@ class Recipe:
         return isinstance(self.given, QTable | Policy)
 
     @property
+    def is_trained(self) -> bool:
+        return not self.is_ready_made and self.method != RANDOM
+
+    @property
+    def is_from_batch(self) -> bool:
+        return self.is_trained and self.given is not None and self.run.demand is not None
+
+    @property
     def name(self) -> str:
         return self.source if self.is_ready_made else method_label(self.method)
 
-    @property
-    def origin(self) -> str:
-        rules, learning = self.experiment.rules, self.experiment.learning
-        if self.is_ready_made or self.method == RANDOM:
-            return departures(rules, learning) if isinstance(self.given, QTable) else departures(rules)
-        from_batch = self.given is not None and self.method not in (QL, GROWING)
-        episodes = f"of {self.source}" if from_batch else f"(seed {self.experiment.seed}, trial {self.trial})"
-        used = {QL: [learning.online], PLANNER: []}.get(self.method, [learning])
-        return f"{self.episodes:,} episodes {episodes}, {departures(rules, *used)}"
+    def describe(self) -> str:
+        """What it is trained on and under, and which changed settings are no part of that."""
+        episodes = f"of {self.source}" if self.is_from_batch else f"(seed {self.experiment.seed}, trial {self.trial})"
+        unused = [name for name in self.experiment.departing() if name not in self.used.departing()]
+        words = f"{self.episodes:,} episodes {episodes}, " * self.is_trained + self.used.departures()
+        return words + f"; it does not use {', '.join(unused)}" * bool(unused)
 
     def under(self, experiment: Experiment, episodes: int) -> "Recipe":
         """A file's recipe under the current settings. The rules stay the file's."""
-        recipe = Recipe.of(experiment.replace(rules=self.experiment.rules), self.method, episodes)
+        recipe = Recipe(experiment.replace(rules=self.experiment.rules), self.method, episodes)
         if not isinstance(self.given, EpisodeBatch):
             return recipe
-        available = len(self.given if self.method == PLANNER else self.given.positive)
+        demand = recipe.run.demand
+        available = len(self.given if demand and demand.of_any_class else self.given.positive)
         episodes = min(episodes, available or episodes)  # a small batch gives all that P can use
         return replace(recipe, episodes=episodes, given=self.given, source=self.source)
 
     def new_trial(self) -> Trial:
-        batch = self.given if isinstance(self.given, EpisodeBatch) else None
-        return Trial([self.run], self.experiment.seed, self.trial, batch)
+        return Trial(self.experiment.seed, self.trial, self.given if isinstance(self.given, EpisodeBatch) else None)

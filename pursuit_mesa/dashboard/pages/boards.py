@@ -6,7 +6,7 @@ from pursuit_mesa.dashboard.logic.game import RecordedGame
 from pursuit_mesa.dashboard.state.player import BoardPlayer
 from pursuit_mesa.dashboard.widgets import Frame, Player
 from pursuit_mesa.figures.board import TRAIL, board_svg
-from pursuit_mesa.game.board import AGENT_NAMES, Outcome
+from pursuit_mesa.game.board import Outcome, agent_names
 
 BUTTONS = [
     ["Step agent", "agent", "arrowright", "→"],
@@ -21,9 +21,10 @@ def board_picture(player: BoardPlayer, side: int, **layers: Any) -> dict[str, An
     game, picked = player.playback.games[side], player.picked
     model, held = game.model, picked[1] if picked and picked[0] == side else None
     past = [each.board for each in model.history[-len(model.board.cells) * TRAIL :]]
+    names = agent_names(model.rules.hunters)
     captions = {
         "status": model.status,
-        "held": "" if held is None else f"Pick a cell for {AGENT_NAMES[held]}, or its own cell to put it down.",
+        "held": "" if held is None else f"Pick a cell for {names[held]}, or its own cell to put it down.",
         "tally": " · ".join(f"{model.tally[each]:,} {each}" for each in Outcome),
         "previous": f"The episode before: {game.previous.ending}." if game.previous else "",
         "chase": _chase_message(game),
@@ -45,6 +46,7 @@ def show_player(player: BoardPlayer, boards: list[dict[str, Any]], moves: dict[s
         ended=not playback.playing(alone),
         speed=player.speed,
         halts=player.halts,
+        starts=player.starts,
         alert=player.alert,
         busy=player.training.busy,
     )

@@ -8,9 +8,11 @@ from pursuit_mesa.dashboard.logic.recipes import Recipe
 from pursuit_mesa.dashboard.state.lab import Lab
 from pursuit_mesa.dashboard.state.runner import ExperimentRunner
 from pursuit_mesa.dashboard.widgets import Button, FormFields, alert, box, image, menu, pick_menu, text
-from pursuit_mesa.experiments.methods import method_label
-from pursuit_mesa.experiments.protocol import Results
-from pursuit_mesa.experiments.settings import Experiment
+from pursuit_mesa.experiments.comparing import as_text
+from pursuit_mesa.experiments.experiment import Experiment
+from pursuit_mesa.experiments.results import Results
+from pursuit_mesa.paper.presets import FIT_NOTE
+from pursuit_mesa.training.method import method_label
 
 CURVES = ("means", "single trials too")
 
@@ -35,6 +37,7 @@ def Controls(runner: ExperimentRunner) -> None:
         Button("Run", runner.run_form, "primary", disabled=busy)
         Button("Cancel", runner.running.cancel, disabled=not busy)
         Button("Default settings", partial(runner.use_settings, Experiment()))
+        Button("The fit's settings", lambda: runner.use_settings(runner.form.value.replace(preset="fit")))
         if busy:
             solara.v.Html(tag="progress", attributes={"value": runner.trials_done, "max": runner.latest.trials})
             text(f"{runner.trials_done} of {runner.latest.trials} trials", "progress-text")
@@ -45,10 +48,10 @@ def Controls(runner: ExperimentRunner) -> None:
 def Settings(runner: ExperimentRunner) -> None:
     runner.form.changed.watch()
     with box("settings"):
-        for group in sorted(dict.fromkeys(field.group for field in runner.form.fields.values()), key=bool):
+        for group in dict.fromkeys(field.group for field in runner.form.fields.values()):
             with solara.v.Html(tag="section", attributes={"aria-label": group or "protocol"}):
                 text(group or "protocol", tag="h4")
-                FormFields(runner.form, partial(runner.error.set, ""), group)
+                FormFields(runner.form, runner.check, group)
 
 
 @solara.component
@@ -58,18 +61,21 @@ def Findings(lab: Lab) -> None:
     runner.form.changed.watch()
     if runner.drawn is None:
         return
-    results, curves, findings = runner.drawn
-    number, single, is_form = runner.number, runner.single_trials, results.experiment == runner.form.value
-    text(f"Results: {_caption(results)}" + ("" if is_form else " (not the settings above)"), tag="h3")
+    run, curves, findings = runner.drawn
+    number, single, is_form, results = runner.number, runner.single_trials, run.asked == runner.form.value, run.results
+    text(f"Results: {run.caption}" + ("" if is_form else " (not the settings above)"), tag="h3")
+    text(f"Distance from the paper's tables: {results.distance}." if results.distance else "", "distance")
+    text(FIT_NOTE * run.asked.is_fit, "muted")
     with box("line", "tools"):
-        runs = {str(each): f"{each}: {_caption(kept)}" for each, kept in list(runner.history.items())}
+        runs = {str(each): f"{each}: {kept.caption}" for each, kept in list(runner.history.items())}
         menu("run", str(number), list(runs), lambda each: runner.show(int(each), single), runs.__getitem__)
         menu("curves", CURVES[single], CURVES, lambda each: runner.show(number, each == CURVES[1]))
-        Button("Use these settings", partial(runner.use_settings, results.experiment), disabled=is_form)
+        Button("Use these settings", partial(runner.use_settings, run.asked), disabled=is_form)
     with box("plots"):
         for each in curves:
             image(each, "Learning curves with 95% intervals", "curves")
     OnePolicy(lab, results)
+    Comparison(lab, results)
     solara.HTML("div", findings)
 
 
@@ -82,12 +88,22 @@ def OnePolicy(lab: Lab, results: Results) -> None:
             values = rows[column].astype(str)
             rows = rows[values == pick_menu(lab, column, values.unique().tolist(), default, method_label)]
         row = rows.iloc[0]
-        recipe = Recipe.of(results.experiment, row["method"], int(row["episodes"]), int(row["trial"]))
+        recipe = Recipe(results.experiment, row["method"], int(row["episodes"]), int(row["trial"]))
         Button("Watch this policy", partial(lab.look_at, "Watch", recipe))
         Button("Inspect this policy", partial(lab.look_at, "Inspect", recipe))
         text(f"success {row['success']:.1%}, timeout {row['timeout']:.1%}", "muted", "picked")
 
 
-def _caption(results: Results) -> str:
-    experiment = results.experiment
-    return f"{results.trials_done} of {experiment.trials} trials, seed {experiment.seed}, {experiment.departures()}"
+@solara.component
+def Comparison(lab: Lab, results: Results) -> None:
+    methods, budgets = results.experiment.methods, [str(each) for each in results.experiment.budgets]
+    with box("comparison"):
+        if len(methods) > 1:
+            with box("line", "tools"):
+                first = pick_menu(lab, "compare", methods, methods.index("PN") if "PN" in methods else 0, method_label)
+                others = [each for each in methods if each != first]
+                second = pick_menu(lab, "with", others, others.index("NP") if "NP" in others else 0, method_label)
+                episodes = int(pick_menu(lab, "at episodes", budgets, -1))
+                text(f"{method_label(first)} minus {method_label(second)}", "muted")
+            table = as_text(results.compare(first, second, episodes))
+            solara.HTML("div", table.to_html(border=0), classes=["scroll", "preview"])

@@ -27,7 +27,7 @@ def Export(lab: Lab) -> None:
         pick_menu(lab, "log", list(games))
         for format_ in ("csv", "parquet"):
             table_download(lab, name, format_, lambda: frame)
-    about = "" if name == "trials" else f" of {game.policy.recipe.name} ({game.policy.recipe.origin})"
+    about = "" if name == "trials" else f" of {game.policy.recipe.name} ({game.policy.recipe.describe()})"
     text(
         f"{len(frame):,} row{'s' * (len(frame) != 1)}{about}"
         + f", the last {PREVIEW_ROWS} shown" * (len(frame) > PREVIEW_ROWS),
@@ -47,11 +47,11 @@ def Export(lab: Lab) -> None:
         download(lab, "episode.gif", lambda: (model.rules, model.boards, model.outcome), lambda it: episode_gif(*it))
         for title, figure in exports.figures(lab).items():
             figure_downloads(lab, title, figure)
-    text("An experiment adds its trials table and its figures here, and the Inspect page its plot.", "muted")
+    text("An experiment adds its trials table and its figures here, and the Inspect page its plots.", "muted")
 
     text("The same experiment from the command line", tag="h3")
     form = lab.runner.form.value
-    text((results.experiment.replace(trials=results.trials_done) if results else form).command(), "command", tag="code")
+    text((results.experiment if results else form).command(), "command", tag="code")
     if results and results.experiment != form:
         text("That repeats the results shown. The settings now in the form would be:", "muted")
         text(form.command(), tag="code")

@@ -66,6 +66,7 @@ def Board(maze: MazePlayer) -> None:
         ended=model.episode_over,
         speed=maze.speed,
         halts=maze.halts,
+        starts=0,
         alert=maze.alert.value,
         busy=False,
     )

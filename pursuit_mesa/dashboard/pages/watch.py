@@ -8,8 +8,8 @@ from pursuit_mesa.dashboard.pages.boards import board_picture, show_player
 from pursuit_mesa.dashboard.state.lab import Lab
 from pursuit_mesa.dashboard.state.player import NO_POLICY
 from pursuit_mesa.dashboard.widgets import FormFields, box, menu, pick_menu, text
-from pursuit_mesa.experiments.methods import method_label
-from pursuit_mesa.game.board import AGENT_NAMES
+from pursuit_mesa.game.board import agent_names
+from pursuit_mesa.training.method import method_label
 
 
 @solara.component
@@ -34,7 +34,7 @@ def Boards(lab: Lab) -> None:
         for side, policy in enumerate(player.playback.policies):
             hunters = range(len(player.playback.games[side].model.hunters))
             picture = board_picture(player, side, viewer=viewer if viewer in hunters else None)
-            picture["captions"]["origin"] = policy.recipe.origin
+            picture["captions"]["origin"] = player.origins[side]
             boards.append(picture | {"title": f"{policy.recipe.name}: {policy.score}"})
         show_player(player, boards)
 
@@ -66,4 +66,5 @@ def Choices(lab: Lab) -> None:
 
 
 def _viewers(lab: Lab) -> list[str]:
-    return [*AGENT_NAMES[:-1], "nobody"]
+    hunters = max(each.rules.hunters for each in lab.player.playback.policies)
+    return [*agent_names(hunters)[:-1], "nobody"]

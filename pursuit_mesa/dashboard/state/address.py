@@ -9,7 +9,7 @@ from pursuit_mesa.dashboard.logic.recipes import Recipe
 from pursuit_mesa.dashboard.state.form import Form
 from pursuit_mesa.dashboard.state.lab import PAGES, Lab
 from pursuit_mesa.dashboard.state.player import FIRST_CHOICES, NO_POLICY
-from pursuit_mesa.experiments.settings import Experiment
+from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.game.board import Board
 from pursuit_mesa.support.errors import PursuitError, unknown
 
@@ -23,7 +23,8 @@ def address_of(lab: Lab) -> str:
         parts |= _prefixed(prefix, changed_texts(form.value))
     for side, name, first in zip(SIDES, player.choices, FIRST_CHOICES, strict=True):
         if (kept := player.catalogue.kept.get(name)) and kept.given is None:  # a result, with settings of its own
-            own = {"episodes": str(kept.episodes), "trial": str(kept.trial)} | changed_texts(kept.experiment)
+            settings = Experiment(seed=kept.experiment.seed, **kept.experiment.departing())
+            own = {"episodes": str(kept.episodes), "trial": str(kept.trial)} | changed_texts(settings)
             parts |= {side: kept.method} | _prefixed(f"{side}.", own)
         elif name != first:
             parts[side] = name
@@ -58,6 +59,7 @@ def lab_at(address: str) -> Lab:
             player.choices[place] = name if place and name == NO_POLICY else _policy(lab, name, own)
     player.begin()
     lab.maze.command("settings")
+    lab.runner.check()
     faults += filter(None, [player.alert])
     with noting_faults():
         if board:
@@ -90,7 +92,7 @@ def _policy(lab: Lab, name: str, own: dict[str, str]) -> str:
         if not trial.isdecimal() or len(trial) > 9:
             raise PursuitError(f"trial = {trial!r} is not allowed: it should be a whole number")
         experiment = from_texts(Experiment, own | {"methods": name, "budgets": episodes})
-        return catalogue.add_result(Recipe.of(experiment, name, experiment.budgets[-1], int(trial)))
+        return catalogue.add_result(Recipe(experiment, name, experiment.budgets[-1], int(trial)))
     if name not in (names := catalogue.names(lab.runner.form.value)):
         raise unknown("policy", name, names, ". A link holds no files, so load a file again")
     return name
@@ -99,6 +101,6 @@ def _policy(lab: Lab, name: str, own: dict[str, str]) -> str:
 def _board(text: str) -> Board:
     try:
         *cells, turn = text.split("_")
-        return Board(*((int(x), int(y)) for x, y in (cell.split(".") for cell in cells)), turn=int(turn))  # type: ignore[misc, arg-type]
-    except (TypeError, ValueError):
+        return Board(*((int(x), int(y)) for x, y in (cell.split(".") for cell in cells)), turn=int(turn))
+    except ValueError:
         raise PursuitError(f"board = {text!r} is not allowed: it should look like 3.1_2.4_3.3_0") from None

@@ -8,9 +8,11 @@ import pandas as pd
 
 from pursuit_mesa.dashboard.logic.game import RecordedGame
 from pursuit_mesa.dashboard.state.lab import Lab
-from pursuit_mesa.files.saved import stamp, stamped_frames
-from pursuit_mesa.files.tables import write_table
-from pursuit_mesa.game.rules import FIG6_MIN_SIZE
+from pursuit_mesa.data.formats import write_table
+from pursuit_mesa.data.qtable import QTable
+from pursuit_mesa.data.saved import stamped_frames
+from pursuit_mesa.data.stamps import stamp
+from pursuit_mesa.game.starts import has_fig6
 
 
 def games(lab: Lab) -> dict[str, RecordedGame]:
@@ -34,7 +36,7 @@ def tables(lab: Lab, game: RecordedGame) -> dict[str, Callable[[], pd.DataFrame]
         "agents": lambda: log.get_agent_vars_dataframe().reset_index(),
         "policy": lambda: next(stamped_frames(game.policy.policy)),
     }
-    if model.q:
+    if isinstance(game.policy.table, QTable):
         offered["q-table"] = lambda: next(stamped_frames(game.policy.table))
     if results := lab.runner.results:
         offered["trials"] = lambda: results.trials
@@ -45,11 +47,18 @@ def figures(lab: Lab) -> dict[str, Callable[[], Any]]:
     offered: dict[str, Callable[[], Any]] = {}
     if results := lab.runner.results:
         offered["curves"] = lambda: results.curves(single_trials=lab.runner.single_trials)
-        if results.experiment.rules.size >= FIG6_MIN_SIZE:
+        if has_fig6(results.experiment.rules):
             offered["fig6"] = results.fig6
+        if results.distance:  # with the latest run of the other preset, if there is one
+            latest = {
+                run.asked.is_fit: run.results for run in list(lab.runner.history.values()) if run.results.distance
+            }
+            first, *others = (each for _, each in sorted((latest | {results.experiment.is_fit: results}).items()))
+            offered["beside-the-paper"] = lambda: first.beside(*others)
     if lab.inspector.plots and lab.inspector.subject:
         offered["q-values"] = lab.inspector.figure
-    return offered
+    explanations = lab.explainer.of(lab.player.playback.policies[0])
+    return offered | {topic.split()[0]: each.figure for topic, each in explanations.items()}
 
 
 def table_bytes(frame: pd.DataFrame, format_: str) -> bytes:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Generic
 
-from pursuit_mesa.dashboard.logic.fields import Built, fields_of, from_texts, texts_of
+from pursuit_mesa.dashboard.logic.fields import Built, changed_texts, fields_of, from_texts
 from pursuit_mesa.dashboard.state.signals import Signal
 from pursuit_mesa.support.errors import PursuitError
 
@@ -15,33 +15,35 @@ class Form(Generic[Built]):
         self.changed, self._check = Signal(), check
         self.load(value)
 
-    def load(self, value: Built) -> None:
-        self.value, self.fields, self.texts = value, fields_of(value), texts_of(value)
-        self.errors: dict[str, str] = {}
+    def load(self, value: Built, errors: Mapping[str, str] = {}, typed: Mapping[str, str] = {}) -> None:
+        """A menu cannot be corrected, so a refused one returns to its value."""
+        fields = fields_of(value)
+        self.value, self.fields, self.errors = value, fields, dict(errors)
+        self.uncorrected = {name: typed[name] for name in errors if name in fields and not fields[name].options}
         self.changed.fire()
+
+    def text(self, name: str) -> str:
+        return self.uncorrected.get(name, self.fields[name].text)
 
     def type_in(self, texts: Mapping[str, str]) -> None:
-        """Takes all that can be taken. A menu cannot be corrected, so a refused one returns to its value."""
-        typed = self.texts | {name: text.strip() for name, text in texts.items()}
-        trying, good, errors = dict(typed), texts_of(self.value), {}
-        while suspects := [name for name in (*texts, *trying) if trying.get(name) != good.get(name)]:
-            try:
-                self._check(value := from_texts(type(self.value), trying))
-                self.value = value
-                break
-            except PursuitError as error:
-                wrong = next((each for each in suspects if error.setting in (each, each[:-1])), suspects[0])
-                errors[wrong] = str(error)
-                del trying[wrong]
-                trying = good | trying
-        self.fields, self.errors = fields_of(self.value), errors
-        self.texts = {
-            name: typed[name] if name in errors and not field.options else field.text
-            for name, field in self.fields.items()
-        }
-        self.changed.fire()
+        """Takes all that can be taken, with what was refused before: it may have been waiting for this."""
+        typed = self.uncorrected | {name: text.strip() for name, text in texts.items()}
+        errors: dict[str, str] = {}
+        while isinstance(found := self._with(typed, *errors), PursuitError):
+            suspects = [name for name in typed if name not in errors]
+            named = (name for name in suspects if found.setting in (name, name.removesuffix("s")))
+            guilty = (name for name in suspects if str(self._with(typed, *errors, name)) != str(found))
+            errors[next(named, None) or next(guilty, suspects[0])] = str(found)
+        self.load(found, errors, typed)
 
-    @property
-    def uncorrected(self) -> list[str]:
-        """The fields that show something other than what is in force."""
-        return [name for name, field in self.fields.items() if self.texts[name] != field.text]
+    def _with(self, typed: dict[str, str], *left_out: str) -> Built | PursuitError:
+        if not (typed := {name: text for name, text in typed.items() if name not in left_out}):
+            return self.value
+        texts = changed_texts(self.value) | typed
+        gone = [name for name, field in self.fields.items() if field.belongs_to in typed]
+        try:
+            value = from_texts(type(self.value), {name: text for name, text in texts.items() if name not in gone})
+            self._check(value)
+        except PursuitError as error:
+            return error
+        return value

@@ -5,14 +5,17 @@ from collections.abc import Sequence
 import solara
 
 from pursuit_mesa.dashboard.logic.recipes import Recipe
+from pursuit_mesa.dashboard.state.background import Background
 from pursuit_mesa.dashboard.state.downloads import Downloads
+from pursuit_mesa.dashboard.state.explainer import Explainer
 from pursuit_mesa.dashboard.state.inspector import Inspector
 from pursuit_mesa.dashboard.state.maze import MazePlayer
 from pursuit_mesa.dashboard.state.player import BoardPlayer
 from pursuit_mesa.dashboard.state.runner import ExperimentRunner
 from pursuit_mesa.dashboard.state.upload import Upload
-from pursuit_mesa.experiments.settings import Experiment
-from pursuit_mesa.files.saved import Saved
+from pursuit_mesa.data.saved import Saved
+from pursuit_mesa.experiments.experiment import Experiment
+from pursuit_mesa.game.starts import has_fig6
 
 PAGES = ("Watch", "Inspect", "Experiment", "Export", "Maze")
 BOARD_PAGES = PAGES[:2]
@@ -29,7 +32,7 @@ class Lab:
         self.runner = ExperimentRunner(experiment or Experiment(), self.narrow)
         self.player = BoardPlayer(self.runner.form)
         self.inspector = Inspector(self.player, self.narrow)
-        self.maze = MazePlayer()
+        self.explainer, self.maze = Explainer(), MazePlayer()
         self.upload, self.downloads = Upload(self.show_file, self.alert.set), Downloads()
 
     def open(self, page: str) -> None:
@@ -61,7 +64,8 @@ class Lab:
 
     def look_at(self, page: str, recipe: Recipe) -> None:
         """Watch or inspect one policy of the results."""
-        self.player.choose(0, self.player.catalogue.add_result(recipe), "fig6" if page == "Inspect" else None)
+        start = "fig6" if page == "Inspect" and has_fig6(recipe.experiment.rules) else None
+        self.player.choose(0, self.player.catalogue.add_result(recipe), start)
         self.open(page)
 
     def show_file(self, name: str, thing: Saved) -> None:
@@ -76,6 +80,8 @@ class Lab:
             self.runner.draw()
 
     def close(self) -> None:
-        for work in (self.runner.running, self.player.training, self.inspector.training, self.upload.reading):
-            work.cancel()
+        for part in (self.runner, self.player, self.inspector, self.explainer, self.upload):
+            for work in vars(part).values():
+                if isinstance(work, Background):
+                    work.cancel()
         self.upload.close()

@@ -15,9 +15,9 @@ from pursuit_mesa.dashboard.logic.trained import Trained, trained
 from pursuit_mesa.dashboard.state.background import Background
 from pursuit_mesa.dashboard.state.form import Form
 from pursuit_mesa.dashboard.state.signals import Signal
-from pursuit_mesa.experiments.settings import Experiment
+from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.game.board import Cell
-from pursuit_mesa.game.rules import Start
+from pursuit_mesa.game.starts import Start
 from pursuit_mesa.support.cancel import checkpoint
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.limits import MAX_EPISODES, MAX_SEED
@@ -39,6 +39,8 @@ class BoardPlayer:
     """Call `begin` once the first choices are made. Hold `lock` to read or change a game, and fire no signal then."""
 
     playback: Playback
+    recipe: Recipe  # the first board's, with the settings that its policy does not use but others may
+    origins: list[str]
 
     def __init__(self, settings: Form[Experiment]) -> None:
         self.settings, self.watching, self.catalogue = settings, Form(Watching()), PolicyCatalogue()
@@ -47,7 +49,7 @@ class BoardPlayer:
         self.choices = list(FIRST_CHOICES)
         self.earlier_games: deque[RecordedGame] = deque(maxlen=EARLIER_LOGS)
         self.alone = False  # whether only the first board is in sight
-        self.alert, self.speed, self.halts = "", 3, 0
+        self.alert, self.speed, self.halts, self.starts = "", 3, 0, 0
         self.picked: tuple[int, int] | None = None  # a side, and the agent picked up there
         self._next_start: Start = None
         self._in_training: tuple[list[Recipe], int] | None = None
@@ -59,26 +61,31 @@ class BoardPlayer:
         except PursuitError as error:
             self.alert, self.choices = str(error), [RANDOM, NO_POLICY]
             policies = [trained(each) for each in self._recipes()]
-        self.playback, self._played = Playback(policies, self.watching.value.seed), (self.choices, self.watching.value)
+        self.playback = Playback(policies, self.watching.value.seed)
+        self.refresh(self.alert)
 
     def choose(self, side: int, name: str, start: Start = None) -> None:
         self.choices = [name if place == side else each for place, each in enumerate(self.choices)]
         self._next_start = start
         self.refresh()
 
-    def refresh(self) -> None:
+    def refresh(self, alert: str = "") -> None:
         """Catch up with the choices and settings, training in the background. The old boards play meanwhile."""
         choices, watching = self.choices, self.watching.value
-        recipes, _ = wanted = self._recipes(), watching.seed
+        try:
+            recipes, _ = wanted = self._recipes(), watching.seed
+        except PursuitError as error:  # the settings may not suit a file's rules
+            return self._refuse(str(error))
 
         def put_on(policies: Sequence[Trained]) -> None:
             with self.lock:
                 checkpoint()
                 self._replace_playback(policies, watching.seed)
                 self._played, self._in_training = (choices, watching), None
+                self.recipe, self.origins = recipes[0], [each.describe() for each in recipes]
             self._fire()
 
-        self.alert = ""
+        self.alert = alert
         if recipes == [each.recipe for each in self.playback.policies]:
             self.training.cancel()
             put_on(self.playback.policies)
@@ -123,9 +130,10 @@ class BoardPlayer:
                 self._press(value[0], tuple(value[1]))
                 if self.picked:
                     self._press(value[0], tuple(value[2]))
-            case "set up":
+            case "set up" | "play from":
                 playback.set_up(value)
                 self._next_start = None
+                self.starts += name == "play from"
             case "speed":
                 self.speed = int(value)
 

@@ -9,18 +9,32 @@ import solara
 from pursuit_mesa.dashboard.state.background import Background
 from pursuit_mesa.dashboard.state.form import Form
 from pursuit_mesa.dashboard.state.signals import Signal
-from pursuit_mesa.experiments.jobs import Workload
-from pursuit_mesa.experiments.protocol import TABLE_TITLES, Results, run_experiment
+from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.experiments.report import findings_html
-from pursuit_mesa.experiments.settings import Experiment
+from pursuit_mesa.experiments.results import Results
+from pursuit_mesa.experiments.running import run_experiment
 from pursuit_mesa.figures.render import render
+from pursuit_mesa.learning.registry import LEARNERS
+from pursuit_mesa.support.cancel import checkpoint
+from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.training.method import METHODS
 
 SECONDS_BETWEEN_DRAWINGS = 2.5
 NARROW_INCHES = 4.8, 4.2
 
 
-class DrawnResults(NamedTuple):
-    results: Results
+class KeptRun(NamedTuple):
+    asked: Experiment
+    results: Results  # whose own experiment has the trials really done
+
+    @property
+    def caption(self) -> str:
+        done, asked = self.results.trials_done, self.asked
+        return f"{done} of {asked.trials} trials, seed {asked.seed}, {asked.departures()}"
+
+
+class DrawnRun(NamedTuple):
+    run: KeptRun
     curves: list[bytes]
     findings: str
 
@@ -29,22 +43,39 @@ class ExperimentRunner:
     """Results carry their own settings, so nothing typed into the form can relabel them."""
 
     def __init__(self, experiment: Experiment, narrow: solara.Reactive[bool]) -> None:
-        self.form = Form(experiment, check=lambda value: Workload(value.runs(), value.trials, value.seed, None))
+        self.form = Form(experiment, _require_known)
         self.changed, self.error, self._narrow = Signal(), solara.reactive(""), narrow
-        self.running, self.drawing = Background(self.error.set), Background(self.error.set)
+        self.checking, self.running, self.drawing = (Background(self.error.set) for _ in range(3))
         self.latest, self.trials_done = experiment, 0  # the last to be started
-        self.history: dict[int, Results] = {}  # by the run's number
+        self.history: dict[int, KeptRun] = {}  # by the run's number
         self.number, self.single_trials = 0, False  # what is on show
-        self.drawn: DrawnResults | None = None
+        self.drawn: DrawnRun | None = None
         self._numbers, self._drawn_at = count(1), 0.0
 
     @property
     def results(self) -> Results | None:
-        return self.history.get(self.number)
+        return self.history[self.number].results if self.number in self.history else None
 
     def use_settings(self, experiment: Experiment) -> None:
         self.form.load(experiment)
+        self.check()
+
+    def check(self) -> None:
+        """Mark the setting for which Run would be refused. It stays in force, as Watch may have a use for it."""
+        form, experiment = self.form, self.form.value
+
+        def work() -> None:
+            try:
+                experiment.check()
+            except PursuitError as error:
+                checkpoint()
+                if error.setting not in form.fields:
+                    raise
+                form.errors = {error.setting: str(error)} | form.errors
+                form.changed.fire()
+
         self.error.set("")
+        self.checking.start(work)
 
     def run_form(self) -> None:
         if wrong := self.form.uncorrected:
@@ -56,9 +87,9 @@ class ExperimentRunner:
         number = next(self._numbers)
 
         def advance(results: Results) -> None:
-            if number not in self.history:
-                self.number = number
-            self.history[number], self.trials_done = results, results.trials_done
+            is_new = number not in self.history
+            self.history[number], self.trials_done = KeptRun(experiment, results), results.trials_done
+            self.number = number if is_new else self.number
             if self.number == number and time.monotonic() - self._drawn_at > SECONDS_BETWEEN_DRAWINGS:
                 self.draw()
             self.changed.fire()
@@ -82,14 +113,23 @@ class ExperimentRunner:
 
     def draw(self) -> None:
         def work() -> None:
-            if results := self.results:
-                panels = [[measure] for measure in TABLE_TITLES] if self._narrow.value else [[]]
+            if run := self.history.get(self.number):
+                results = run.results
+                panels = [[measure] for measure in results.titles] if self._narrow.value else [[]]
                 figures = [results.curves(*each, single_trials=self.single_trials) for each in panels]
                 for figure in figures if self._narrow.value else ():
                     figure.set_size_inches(NARROW_INCHES)
+                    figure.suptitle("")  # the page has the caption
                 curves = [render(figure, dpi=110) for figure in figures]
-                self.drawn = DrawnResults(results, curves, findings_html(results))
+                self.drawn = DrawnRun(run, curves, findings_html(results))
                 self.changed.fire()
 
         self._drawn_at = time.monotonic()
         self.drawing.start(work)
+
+
+def _require_known(experiment: Experiment) -> None:
+    """The refusals that take no time, and without which no page could use the settings."""
+    _ = LEARNERS[experiment.learning.learner]
+    for method in experiment.methods:
+        METHODS[method].require_possible(experiment.rules, experiment.learning)

@@ -70,6 +70,10 @@ module.exports = {
     },
     frame(now, before) {
       if (now.halts !== before.halts) this.playing = false;
+      if (now.starts !== before.starts) {
+        this.playing = true;
+        this.$el.firstChild.scrollIntoView({ block: "nearest" });
+      }
       this.waiting = this.unanswered = false;
       this.watchdog = clearInterval(this.watchdog);
       if (this.sought !== null) this.sought === this.sent ? (this.sought = null) : this.seek(this.sought);
@@ -86,7 +90,7 @@ module.exports = {
     this.paint();
     addEventListener("keydown", this.onKey, true);
     addEventListener("click", this.onClick);
-    if (document.activeElement.matches(".pursuit .tabs button:not(:focus-visible)")) this.takeFocus();
+    if (document.activeElement.matches(".pursuit .header .tabs button:not(:focus-visible)")) this.takeFocus();
   },
   beforeDestroy() {
     clearTimeout(this.timer);

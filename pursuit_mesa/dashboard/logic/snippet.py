@@ -1,0 +1,48 @@
+"""The Python that rebuilds the Inspect page's numbers."""
+
+from collections.abc import Sequence
+
+from pursuit_mesa.dashboard.logic.recipes import Recipe
+from pursuit_mesa.dashboard.logic.trained import Trained
+from pursuit_mesa.game.board import Board
+from pursuit_mesa.game.views import see
+
+SNIPPET = """\
+from pursuit_mesa import ACTIONS, Board, Experiment, Outlook, Policy, QTable, View, load
+
+{setup}
+tables = {{
+{tables}
+}}
+board = {board!r}
+view = {view!r}
+for name, (table, rules, tau) in tables.items():
+    policy = table.policy(tau) if isinstance(table, QTable) else table
+    outlook = Outlook(rules, policy)
+    for action, value, picks in zip(ACTIONS, table.at(view, board.turn), policy.at(view, board.turn)):
+        print(name, action, value, picks, *outlook.of_action(board, action, {round_}))
+"""
+
+
+def snippet(policies: Sequence[Trained], board: Board, round_: int) -> str:
+    """All but a ready-made table share the first policy's experiment and trial."""
+    first = policies[0].recipe
+    settings = first.experiment.departing() | {"seed": first.experiment.seed}
+    setup = [f"experiment = Experiment({', '.join(f'{name}={value!r}' for name, value in settings.items())})"]
+    if any(each.recipe.is_from_batch for each in policies):
+        setup += [f"trial = experiment.trial({first.trial})", f"trial.batch = load({first.source!r})"]
+    tables = "\n".join(f"    {each.recipe.name!r}: ({_entry(each.recipe)})," for each in policies)
+    view = see(policies[0].rules, board, board.turn)
+    return SNIPPET.format(setup="\n".join(setup), tables=tables, board=board, view=view, round_=round_)
+
+
+def _entry(recipe: Recipe) -> str:
+    if recipe.is_ready_made:
+        return f"table := load({recipe.source!r}), table.rules, None"
+    if recipe.is_from_batch:
+        table = f"trial.train(experiment.run({recipe.method!r}, {recipe.episodes}))"
+    elif recipe.is_trained:
+        table = f"experiment.train({recipe.method!r}, {recipe.episodes}, trial={recipe.trial})"
+    else:
+        table = "Policy.random(experiment.rules)"
+    return f"{table}, experiment.scoring_rules, {recipe.used.evaluation_tau}"
