@@ -18,7 +18,18 @@ from pursuit_mesa.dashboard.state.background import explain
 from pursuit_mesa.dashboard.state.downloads import Download
 from pursuit_mesa.dashboard.state.lab import PAGES, Lab
 from pursuit_mesa.dashboard.state.upload import MAX_UPLOAD_BYTES
-from pursuit_mesa.dashboard.widgets import AddressBar, Button, Entry, FileInput, SavedFile, Viewport, alert, box, text
+from pursuit_mesa.dashboard.widgets import (
+    AddressBar,
+    Button,
+    Entry,
+    FileInput,
+    SavedFile,
+    Viewport,
+    alert,
+    box,
+    html,
+    text,
+)
 from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.figures import palette
 
@@ -40,19 +51,19 @@ def Site(lab: Lab) -> None:
 @solara.component
 def Shell(lab: Lab, on_removed: Callable[[], None] = lambda: None) -> None:
     # The attributes let it take the keyboard's focus, and keep its keys from Jupyter.
-    with solara.v.Html(tag="div", class_="pursuit", attributes={"tabindex": -1, "data-lm-suppress-shortcuts": "true"}):
+    with html("div")(class_="pursuit", attributes={"tabindex": -1, "data-lm-suppress-shortcuts": "true"}):
         solara.Style(STYLE)
         Viewport(event_resized=lab.resize, event_removed=lambda _: on_removed())
         with box("header"):
-            with solara.v.Html(tag="nav", class_="tabs"):
+            with html("nav")(class_="tabs"):
                 for name in PAGES:
                     Button(name, partial(lab.open, name), "current" * (name == lab.page.value))
             with box("line"):
                 Loader(lab)
                 Button("Run the paper's experiment", partial(lab.propose, Experiment()), "primary")
-                Button("Run the closest fit", partial(lab.propose, Experiment().replace(preset="fit")))
+                Button("Run the fit", partial(lab.propose, Experiment().replace(preset="fit")))
         Notices(lab)
-        with solara.v.Html(tag="main", attributes={"aria-label": lab.page.value}):
+        with html("main")(attributes={"aria-label": lab.page.value}):
             COMPONENTS[lab.page.value](lab)
 
 

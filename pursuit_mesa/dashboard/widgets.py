@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypedDict
 
 import pandas as pd
@@ -143,21 +143,27 @@ def FormFields(form: Form, then: Callable[[], Any], group: str | None = None) ->
                 ).key(name)
 
 
+@cache
+def html(tag: str) -> Any:
+    """A component for each tag, as a widget that is used again for another keeps its first."""
+    return solara.component(lambda **properties: solara.v.Html(tag=tag, **properties))
+
+
 def box(*classes: str) -> Any:
     return solara.Div(classes=list(classes))
 
 
 def text(words: str, *classes: str, tag: str = "p") -> None:
-    solara.v.Html(tag=tag, class_=" ".join(classes), children=[words] if words else [])
+    html(tag)(class_=" ".join(classes), children=[words] if words else [])
 
 
 def alert(message: str) -> None:
-    solara.v.Html(tag="p", class_="alert", attributes={"role": "alert"}, children=[message] if message else [])
+    html("p")(class_="alert", attributes={"role": "alert"}, children=[message] if message else [])
 
 
 def image(png: bytes, description: str, *classes: str) -> None:
     source = f"data:image/png;base64,{b64encode(png).decode()}"
-    solara.v.Html(tag="img", class_=" ".join(classes), attributes={"src": source, "alt": description})
+    html("img")(class_=" ".join(classes), attributes={"src": source, "alt": description})
 
 
 def download(lab: Lab, name: str, take: Callable[[], Any], encode: Callable[[Any], bytes]) -> None:

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.browser
 
 
 def test_the_fit_is_one_click_away_and_its_random_hunter_is_named(page, tmp_path):
-    click(page, "Run the closest fit")
+    click(page, "Run the fit")
     expect(caption(page)).to_contain_text("of 40 trials, seed 0, the fit (success = corner, random_hunters = 1)")
     click(page, "Cancel")
     expect(page.locator(".distance")).to_contain_text("points")

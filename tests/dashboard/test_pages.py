@@ -146,7 +146,7 @@ def test_experiment_to_policy_to_command_line(page, tmp_path):
     assert f"success {trials.set_index(['method', 'episodes', 'trial']).loc[('NP', 300, 2), 'success']:.1%}" in watched
     assert download(page, "curves.png", tmp_path).read_bytes().startswith(b"\x89PNG")
     assert run([*shlex.split(page.locator(".command").inner_text())[1:], "--out", str(tmp_path / "cli")]) == 0
-    assert_frame_equal(pd.read_csv(tmp_path / "cli/trials.csv"), trials)
+    assert_frame_equal(pd.read_csv(tmp_path / "cli/trials.csv").astype(trials.dtypes), trials)
 
 
 def test_state_is_kept_across_pages_and_not_across_tabs(page, server):

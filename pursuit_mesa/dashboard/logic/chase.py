@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from pursuit_mesa.data.qtable import as_policy
 from pursuit_mesa.engine.exact import evaluate
 from pursuit_mesa.game.board import ACTIONS
 from pursuit_mesa.game.mechanics import prey_options
@@ -18,7 +17,7 @@ class Chase(NamedTuple):
     @classmethod
     def of(cls, model: PursuitModel) -> "Chase":
         rest = model.rules.replace(max_rounds=model.rules.max_rounds - model.round + 1)
-        return cls(model.round, evaluate(rest, as_policy(model.policy), model.board).timeout)
+        return cls(model.round, evaluate(rest, model.policy, model.board).timeout)
 
     @property
     def is_endless(self) -> bool:

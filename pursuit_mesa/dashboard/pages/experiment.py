@@ -7,7 +7,7 @@ import solara
 from pursuit_mesa.dashboard.logic.recipes import Recipe
 from pursuit_mesa.dashboard.state.lab import Lab
 from pursuit_mesa.dashboard.state.runner import ExperimentRunner
-from pursuit_mesa.dashboard.widgets import Button, FormFields, alert, box, image, menu, pick_menu, text
+from pursuit_mesa.dashboard.widgets import Button, FormFields, alert, box, html, image, menu, pick_menu, text
 from pursuit_mesa.experiments.comparing import as_text
 from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.experiments.results import Results
@@ -21,7 +21,8 @@ CURVES = ("means", "single trials too")
 def ExperimentPage(lab: Lab) -> None:
     text(
         "Train every method at every budget of episodes, trial after trial, and score each policy exactly. "
-        "Press Run, then change one setting and run again.",
+        "Press Run, then change one setting and run again. The fit is the reading that comes closest to the paper's "
+        "tables: a right angle succeeds, and only hunter 1 learns.",
         "intro",
     )
     Controls(lab.runner)  # above the fields, where no message can move them from under a click
@@ -39,7 +40,7 @@ def Controls(runner: ExperimentRunner) -> None:
         Button("Default settings", partial(runner.use_settings, Experiment()))
         Button("The fit's settings", lambda: runner.use_settings(runner.form.value.replace(preset="fit")))
         if busy:
-            solara.v.Html(tag="progress", attributes={"value": runner.trials_done, "max": runner.latest.trials})
+            html("progress")(attributes={"value": runner.trials_done, "max": runner.latest.trials})
             text(f"{runner.trials_done} of {runner.latest.trials} trials", "progress-text")
     alert(runner.error.value)
 
@@ -49,7 +50,7 @@ def Settings(runner: ExperimentRunner) -> None:
     runner.form.changed.watch()
     with box("settings"):
         for group in dict.fromkeys(field.group for field in runner.form.fields.values()):
-            with solara.v.Html(tag="section", attributes={"aria-label": group or "protocol"}):
+            with html("section")(attributes={"aria-label": group or "protocol"}):
                 text(group or "protocol", tag="h4")
                 FormFields(runner.form, runner.check, group)
 

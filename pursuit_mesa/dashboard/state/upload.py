@@ -42,7 +42,8 @@ class Upload:
         def work(file: BinaryIO) -> None:
             try:
                 file.seek(0)
-                self._loaded(name, read(file, name, tuple(KINDS), tau=Learning(tau=tau).tau if tau else None))
+                with open(file.fileno(), "rb", closefd=False) as borrowed:  # reading closes what it is given
+                    self._loaded(name, read(borrowed, name, tuple(KINDS), tau=Learning(tau=tau).tau if tau else None))
             except PursuitError as error:
                 if error.setting != "tau":
                     raise
@@ -68,7 +69,7 @@ class Upload:
         if offset == 0:
             self.close()
             self._report("")
-            self._file = TemporaryFile()  # noqa: SIM115
+            self._file = TemporaryFile(buffering=0)  # noqa: SIM115
         if (file := self._file) is None:
             return
         file.seek(offset)  # a piece may be sent twice
