@@ -3,7 +3,9 @@ import os
 import pytest
 from hypothesis import settings
 
+import pursuit_mesa.training  # noqa: F401  (fills the registries)
 from pursuit_mesa import Rules, collect
+from pursuit_mesa.support.registry import REGISTRIES
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -17,6 +19,15 @@ def rules():
 @pytest.fixture(scope="session")
 def batch(rules):
     return collect(rules, 4000, rng=0)
+
+
+@pytest.fixture(autouse=True)
+def _forget_what_is_added():
+    before = {kind: dict(registry) for kind, registry in REGISTRIES.items()}
+    yield
+    for kind, entries in before.items():
+        REGISTRIES[kind].clear()
+        REGISTRIES[kind].update(entries)
 
 
 @pytest.hookimpl(wrapper=True)

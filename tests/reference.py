@@ -93,7 +93,7 @@ def exact(rules, probabilities, cells=None, turn=0, prey=None):
                     else:
                         after[next_board] += weight * chance
             mass = after
-    return ended["success"], ended["failure"], sum(mass.values()), rounds / ended["success"]
+    return ended["success"], ended["failure"], sum(mass.values()), rounds / (ended["success"] or float("nan"))
 
 
 def transitions(rules, cells, actions, prey=None):

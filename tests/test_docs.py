@@ -7,8 +7,6 @@ from pathlib import Path
 import pytest
 
 from pursuit_mesa.cli.main import run
-from pursuit_mesa.learning.learners import added_learners
-from pursuit_mesa.training.orders import added_orders
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -30,8 +28,6 @@ def test_examples_run(page, tmp_path, monkeypatch):
             exec(code, names)
         for line in code.splitlines() if language == "bash" else ():
             assert run(shlex.split(line.removeprefix("pursuit "))) == 0, line
-    added_learners.clear()
-    added_orders.clear()
 
 
 def test_links_lead_somewhere():

@@ -83,7 +83,7 @@ def curve(
     Examples:
       pursuit curve --order PN --episodes 2000
     """
-    experiment = Experiment(preset=preset, methods=[order], budgets=[episodes], **settings)
+    experiment = Experiment(**settings | {"preset": preset, "methods": [order], "budgets": [episodes]})
     from pursuit_mesa.figures.render import render
 
     require_free([out / "curve.csv", out / "curve.png"], force)

@@ -29,7 +29,7 @@ def reproduce(
       pursuit reproduce --preset fit --out results/fit
       pursuit reproduce --trials 10 --flee any --out results/flee-any
     """
-    experiment = Experiment(preset=preset, **settings)
+    experiment = Experiment(**settings | {"preset": preset})
     from pursuit_mesa.experiments.folders import RESULT_FILES, result_files
     from pursuit_mesa.paper.claims import claims_frame
 

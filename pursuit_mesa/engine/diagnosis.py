@@ -35,7 +35,8 @@ class Loop(NamedTuple):
 
     def __str__(self) -> str:
         positions = f"{self.positions:,} position{'s' * (self.positions > 1)}"
-        return f"{self.share:.0%} of the timeouts: {self.description} ({positions}, left with chance {self.escape:.1g} a round)"
+        escape = f"left with a chance of {self.escape:.1g} a round"
+        return f"{self.share:.0%} of the timeouts: {self.description} ({positions}, {escape})"
 
 
 @dataclass(frozen=True, eq=False)

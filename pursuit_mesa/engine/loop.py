@@ -49,7 +49,7 @@ def begin(game: Game, episode: Any) -> tuple[int, int]:
 
 
 @register_jitable
-def finish(game: Game, episode: Any, used: int, clock: int, state: int) -> None:
+def finish(game: Game, episode: Any, used: int, clock: int, state: Any) -> None:
     """Fill in the record of an episode that stopped at this clock and state."""
     hunters = len(game.after) - 1
     episode.begin, episode.length = used, turn.place_of(clock, hunters) - game.starts.turn

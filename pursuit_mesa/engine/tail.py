@@ -18,7 +18,9 @@ MAX_BASIS = 128
 WIDTH = 32  # sums that a dot product keeps apart, so that it can use vector instructions
 
 
-def leaps(chain: Chain, mass: Vector, played: int, lap: int, laps: int, allowed: float) -> Iterator[tuple[Vector, float]]:
+def leaps(
+    chain: Chain, mass: Vector, played: int, lap: int, laps: int, allowed: float
+) -> Iterator[tuple[Vector, float]]:
     """Ever better estimates of the totals (see `push_rounds`) that the remaining laps add, with error bounds.
 
     An estimate is left unfinished once its error has passed what is `allowed`.
@@ -56,7 +58,9 @@ def _extend(basis: Vector, size: int, vector: Vector, coordinates: Vector) -> fl
 
 
 @compiled
-def _play(sums: Vector, steps: Vector, ends: Vector, played: int, lap: int, laps: int, may_miss: float) -> tuple[Vector, float]:
+def _play(
+    sums: Vector, steps: Vector, ends: Vector, played: int, lap: int, laps: int, may_miss: float
+) -> tuple[Vector, float]:
     """The totals from the first basis vector, and how much of the last one's residual they leave out."""
     size = len(sums)
     coordinates, after, totals, missed = np.zeros(size), np.zeros(size), np.zeros((2, 3)), 0.0

@@ -56,8 +56,9 @@ class Collection:
                 kind = f"episodes at expertise {self.run.expertise:g}" if self.policy else "random episodes"
                 cure = "lower the expertise" if self.policy else "raise max_rounds, or lower the size"
                 raise PursuitError(
-                    f"under these rules {100 * chance:.3g}% of {kind} are {name} and {score.timeout:.1%} time out, so "
-                    f"{count:,} {name} ones cannot be had from the limit of {MAX_EPISODES:,} episodes; {cure} or the budget",
+                    f"under these rules {100 * chance:.3g}% of {kind} are {name} and {score.timeout:.1%} time out, "
+                    f"so {count:,} {name} ones cannot be had from the limit of {MAX_EPISODES:,} episodes; "
+                    f"{cure} or the budget",
                     "expertise" if self.policy else "max_rounds",
                 )
             needed.append(math.ceil(with_margin / chance) if count else 0)

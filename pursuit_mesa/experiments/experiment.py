@@ -84,7 +84,7 @@ class Experiment(Conditions):
         return self.trial(trial).train(self.run(method, episodes))
 
     def learning_curve(self, method: str, episodes: int, trial: int = 0, points: int = 100) -> "pd.DataFrame":
-        """That table's exact score as it learns: at `points` even steps, and episode by episode after a change of class."""
+        """That table's exact score as it learns: at `points` even steps, and one by one after a change of class."""
         from pursuit_mesa.experiments.learning_curve import learning_curve
 
         return learning_curve(self.trial(trial), self.run(method, episodes), points)

@@ -92,7 +92,7 @@ def load_results(folder: str | Path) -> Results | SweepResults:
     try:
         settings = json.loads((folder / "settings.json").read_bytes())
         experiment = Experiment(**{name: settings[name] for name in Experiment.model_fields if name in settings})
-        trials = pd.read_csv(folder / "trials.csv", float_precision="round_trip", keep_default_na=False, na_values="")
+        trials = pd.read_csv(folder / "trials.csv", keep_default_na=False, na_values="")
         figures = trials[["success", "failure", "timeout", "steps", "trial", "episodes"]].astype(float)
         made = trials.groupby(["method", "episodes"], sort=False)["trial"].agg(sorted).to_dict()
     except (ValueError, KeyError, TypeError) as error:

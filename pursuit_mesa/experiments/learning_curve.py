@@ -1,5 +1,7 @@
 """The exact score of one training as it goes."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -24,7 +26,8 @@ def learning_curve(trial: Trial, run: Run, points: int = 100) -> pd.DataFrame:
     switches = METHODS[run.method].switches(run.episodes, learning)
     stops = {*np.linspace(0, run.episodes * learning.passes, points + 1).round().astype(int).tolist()}
     stops |= {at + later for at in switches for later in range(points + 1)}
-    rows, waiting = [], sorted(stops - {0}, reverse=True)
+    rows: list[dict[str, Any]] = []
+    waiting = sorted(stops - {0}, reverse=True)
 
     def score() -> None:
         found = evaluate(run.scoring_rules, scored_policy(run, snapshot.table))

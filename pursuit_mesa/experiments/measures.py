@@ -1,4 +1,4 @@
-"""What is measured of every policy. Each name is an attribute of `Score`, and reaches all tables and plots from here."""
+"""What is measured of every policy. Each name is an attribute of `Score`; tables and plots take it from here."""
 
 import math
 from collections.abc import Iterable

@@ -19,7 +19,7 @@ def run_notes(runs: Sequence[Run], trials: pd.DataFrame) -> list[str]:
     if len(notable):
         discarded, collected = max(zip(notable["discarded_timeouts"], notable["collected"], strict=True))
         notes.append(
-            f"Collected episodes that timed out were discarded: up to {discarded:,} of the {collected:,} collected for a "
-            f"run ({discarded / collected:.1%}). The orders learn only from the shorter ones."
+            f"Collected episodes that timed out were discarded: up to {discarded:,} of the {collected:,} collected "
+            f"for a run ({discarded / collected:.1%}). The orders learn only from the shorter ones."
         )
     return notes

@@ -95,10 +95,11 @@ class Results:
         rules, factor = self.experiment.scoring_rules, self._per_round
         steps = "rounds" if factor == 1 else f"moves ({factor} × rounds)"
         notes = [
-            f"Exact scores of {self.trials_done} trials. Steps are the mean {steps} of the episodes that succeed within "
-            f"{rules.max_rounds:,} rounds, so read them with the timeouts. Capture time is the rounds to the first success, "
-            "starting again after each failure or timeout.",
-            f"In rounds, random hunters: {random_score(rules)}. All-seeing hunters that never fail need {optimum(rules):.2f}.",
+            f"Exact scores of {self.trials_done} trials. Steps are the mean {steps} of the episodes that succeed "
+            f"within {rules.max_rounds:,} rounds, so read them with the timeouts. Capture time is the rounds to the "
+            "first success, starting again after each failure or timeout.",
+            f"In rounds, random hunters: {random_score(rules)}. "
+            f"All-seeing hunters that never fail need {optimum(rules):.2f}.",
             *run_notes(self.experiment.runs(), self.trials),
         ]
         notes += [FIT_NOTE] * self.experiment.is_fit
@@ -155,7 +156,8 @@ class Results:
 
     @property
     def caption(self) -> str:
-        return f"{self.trials_done} trial{'s' * (self.trials_done > 1)}, seed {self.experiment.seed}, {self.experiment.departures()}"
+        trials = f"{self.trials_done} trial{'s' * (self.trials_done > 1)}"
+        return f"{trials}, seed {self.experiment.seed}, {self.experiment.departures()}"
 
     @property
     def _per_round(self) -> int:

@@ -56,8 +56,8 @@ class Run(Conditions):
 
     def added_code(self) -> list[Code]:
         """The user's own method, learner and prey that it runs."""
-        learner = [LEARNERS[self.learning.learner]] if "learner" in self.used else []
-        return [each.code for each in (METHODS[self.method], *learner, PREY[self.rules.flee]) if not each.code.is_ours]
+        learner = [LEARNERS[self.learning.learner].code] if "learner" in self.used else []
+        return [code for code in (METHODS[self.method].code, *learner, PREY[self.rules.flee].code) if not code.is_ours]
 
 
 def column_name(setting: str) -> str:

@@ -50,7 +50,7 @@ def _curves(study: Study, grid: Grid, summary_of: Callable[[Run], pd.DataFrame])
         )
         games = {run.scoring_rules.dynamics for run, _ in row}
         title = describe({name: value for name, value in row[0][1].items() if name != x})
-        panels.append((title, summary.rename(columns={"x": x}), baselines(*games) if len(games) == 1 else {}))
+        panels.append((title, summary.rename(columns={"x": x}), baselines(games.pop()) if len(games) == 1 else {}))
     for first in range(0, len(panels), ROWS_PER_PLOT):
         title = f"{study.title}{': ' * bool(study.title)}{study.trials} trials, with 95% intervals"
         yield curves(panels[first : first + ROWS_PER_PLOT], labelled(SHOWN), x, label=method_label, title=title)

@@ -78,7 +78,7 @@ def curves(
     if paper is not None and len(paper):
         keys.append(Line2D([], [], color=palette.MUTED, label="the paper", **PAPER_MARKER))
     figure.legend(handles=keys, loc="outside lower center", ncols=max(4, 2 * len(measures)), frameon=False)
-    figure.suptitle(title, size=11, parse_math=False, wrap=True)
+    figure.heading(title)
     return figure
 
 

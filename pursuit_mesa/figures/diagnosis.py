@@ -1,5 +1,7 @@
 """Maps round the prey: what each hunter does there, and how long it stays."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -47,7 +49,7 @@ def _arrows(axes: Axes, cells: pd.DataFrame) -> None:
     for action, (dx, dy) in zip(ACTIONS, NEIGHBOURS, strict=False):
         shown = cells[cells[action] > 0.03]
         reach = 0.5 * shown[action]
-        style = {
+        style: dict[str, Any] = {
             "color": palette.HUNTER,
             "units": "xy",
             "width": 0.06,
@@ -58,5 +60,5 @@ def _arrows(axes: Axes, cells: pd.DataFrame) -> None:
         if len(shown):
             axes.quiver(
                 shown["dx"], shown["dy"], dx * reach, dy * reach, angles="xy", scale_units="xy", scale=1, **style
-            )  # type: ignore[arg-type]
+            )
     axes.scatter(cells["dx"], cells["dy"], 4000 / len(cells) * cells["stay"], palette.INK, linewidths=0)

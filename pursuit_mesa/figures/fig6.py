@@ -37,5 +37,5 @@ def fig6(rules: Rules, summary: pd.DataFrame, label: Callable[[str], str], title
     right.yaxis.set_major_formatter(PercentFormatter(1))
     right.legend(frameon=False, ncols=2)
     tidy(right)
-    figure.suptitle(title, size=11, parse_math=False, wrap=True)
+    figure.heading(title)
     return figure

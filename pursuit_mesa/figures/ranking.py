@@ -48,5 +48,5 @@ def ranking_bars(distances: pd.DataFrame, title: str, seed: int, holdout_seed: i
         )
     column[-1].set_xlabel("the larger of points / 3 and log ratio / 0.15")
     figure.legend(*column[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False)
-    figure.suptitle(title, parse_math=False)
+    figure.heading(title)
     return figure

@@ -2,6 +2,7 @@
 
 from functools import cache
 from io import BytesIO
+from textwrap import fill
 from threading import Lock
 
 from matplotlib import font_manager, rcParams
@@ -15,7 +16,8 @@ from pursuit_mesa.figures import palette
 # Fonts of Linux, macOS and Windows with the Japanese, Chinese and Korean characters that matplotlib's own lacks.
 FALLBACK_FONTS = (
     "Noto Sans CJK JP,Noto Sans JP,IPAexGothic,IPAGothic,TakaoGothic,VL Gothic,Droid Sans Fallback,WenQuanYi Zen Hei,"
-    "Hiragino Sans,PingFang SC,Apple SD Gothic Neo,Arial Unicode MS,Yu Gothic,Meiryo,MS Gothic,Microsoft YaHei,Malgun Gothic"
+    "Hiragino Sans,PingFang SC,Apple SD Gothic Neo,Arial Unicode MS,Yu Gothic,Meiryo,MS Gothic,"
+    "Microsoft YaHei,Malgun Gothic"
 )
 
 drawing = Lock()  # matplotlib's fonts and text caches are shared
@@ -26,6 +28,10 @@ class Picture(Figure):
 
     def __init__(self, width: float, height: float) -> None:
         super().__init__((width, height), layout="constrained")
+
+    def heading(self, text: str) -> None:
+        """As written, on as many lines as it takes. Matplotlib's own wrapping would read $…$ as mathematics."""
+        self.suptitle(fill(text, int(11 * self.get_figwidth())), size=11, parse_math=False)
 
     def draw(self, renderer: RendererBase) -> None:
         for text in self.findobj(Text):

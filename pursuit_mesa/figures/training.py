@@ -37,5 +37,5 @@ def training_curve(curve: pd.DataFrame, measures: Mapping[str, Measure], title: 
         column[1].xaxis.set(major_locator=MaxNLocator(5, integer=True), major_formatter=StrMethodFormatter("{x:,.0f}"))
     keys = [line for axes in grid[:, 0] for line in axes.get_legend_handles_labels()[0]]
     figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), frameon=False)
-    figure.suptitle(title, size=11, parse_math=False, wrap=True)
+    figure.heading(title)
     return figure

@@ -50,5 +50,5 @@ def verdict_grid(verdicts: pd.DataFrame, title: str) -> Figure:
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
     keys = [Patch(color=colour, label=f"{MARKS[name]} {name}") for name, colour in palette.VERDICT.items()]
     figure.legend(handles=keys, loc="outside lower center", ncols=3, frameon=False)
-    figure.suptitle(title, parse_math=False)
+    figure.heading(title)
     return figure

@@ -1,7 +1,7 @@
 """The turn: who moves, when a transition completes, and when time is up.
 
-An episode's *clock* counts all its moves, the prey's too, from 0 at the beginning of round 1. Logs and batches hold only
-the hunters' moves, and count those as *places*. These functions take numbers or arrays, in Python or compiled code.
+An episode's *clock* counts all its moves, the prey's too, from 0 at the beginning of round 1. Logs and batches hold
+only the hunters' moves, and count those as *places*. These take numbers or arrays, in Python or in compiled code.
 """
 
 from typing import Any

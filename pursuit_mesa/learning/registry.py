@@ -44,6 +44,10 @@ class Learner(NamedTuple):
     arguments: tuple[str, ...]  # after the first three
     parameters: dict[str, FieldInfo]  # those of them that are settings
 
+    @property
+    def is_by_episode(self) -> bool:
+        return not inspect.isclass(self.code.function)
+
 
 LEARNERS: Registry[Learner] = Registry(
     "learner", ("forward", "backward", "monte-carlo", "profit-sharing", "hysteretic", "fitted")
@@ -84,6 +88,6 @@ def _field(code: Code, parameter: inspect.Parameter) -> FieldInfo:
     if not isinstance(default, int | float):
         raise PursuitError(f"the parameter {name!r} of learner {code.name!r} should be a number, True or False")
     annotation = type(default) if parameter.annotation is parameter.empty else parameter.annotation
-    field = FieldInfo.from_annotated_attribute(annotation, default)  # type: ignore[arg-type]
+    field = FieldInfo.from_annotated_attribute(annotation, default)
     field.description = field.description or f"A parameter of the learner {code.name}."
     return field

@@ -45,7 +45,7 @@ class Claim(NamedTuple):
 
 
 def judge_claims(trials: pd.DataFrame, rules: Rules, unit: Unit = "rounds") -> list[Claim]:
-    """`trials` has a row for each method, budget and trial, all scored under `rules`. A larger team gets no verdicts."""
+    """`trials` has a row for each method, budget and trial, scored under `rules`. A larger team gets no verdicts."""
     if rules.hunters != 2:
         return []
     data = _Evidence(trials, rules, unit)

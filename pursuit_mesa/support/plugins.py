@@ -43,7 +43,8 @@ class Code:
         self.kind, self.function, self.name = kind, function, name or function.__name__
         self.is_ours = (function.__module__ or "").startswith("pursuit_mesa.")
         first = next(_functions(function), None)
-        self.file, self.line = (first.__code__.co_filename, first.__code__.co_firstlineno) if first else ("", 0)
+        self.file: str = first.__code__.co_filename if first else ""
+        self.line: int = first.__code__.co_firstlineno if first else 0
         self._file_digest = _plugins.get(self.file, "")
         self.digest()  # reads the sources now, before anyone can edit them
 
@@ -103,9 +104,8 @@ def _functions(thing: Any) -> Iterator[Any]:
 
 
 def _named_by(part: Any) -> Iterator[Any]:
-    if isinstance(part, list | tuple | dict):
-        yield from filter(callable, part.values() if isinstance(part, dict) else part)
-    elif not (inspect.isroutine(part) or inspect.isclass(part) or inspect.ismodule(part)):
+    yield from filter(callable, _members(part))
+    if not (inspect.isroutine(part) or inspect.isclass(part) or inspect.ismodule(part)):
         yield from (type(part), getattr(part, "func", None))  # an object's class, or a partial's function
     for function in _functions(part):
         if _is_library(function.__code__.co_filename):
@@ -127,16 +127,23 @@ def _content(part: Any) -> str:
     return _value_digest(part)
 
 
-def _value_digest(value: Any) -> str:
+def _value_digest(value: Any, depth: int = 3) -> str:
+    """What cannot be pickled, such as an object of a class in a plugin, is told by the plain values in it."""
     import joblib
 
-    if isinstance(value, list | tuple | dict):
-        items = value.items() if isinstance(value, dict) else enumerate(value)
-        value = [(key, _content(each) if callable(each) else each) for key, each in items]
+    if not depth or any(_functions(value)):  # a function is a part of its own
+        return getattr(value, "__name__", "")
     try:
         return joblib.hash(value)
-    except Exception:  # such as an open file or a lock, which hold no settings
-        return type(value).__name__
+    except Exception:
+        inside = _members(value) or [getattr(value, name, None) for name in ("args", "keywords", "__dict__")]
+        return "".join(_value_digest(each, depth - 1) for each in inside)
+
+
+def _members(value: Any) -> list[Any]:
+    if isinstance(value, dict):
+        return [each for pair in value.items() for each in pair]
+    return list(value) if isinstance(value, list | tuple) else []
 
 
 @cache

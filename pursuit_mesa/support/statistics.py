@@ -29,8 +29,8 @@ class Measure(NamedTuple):
 
 
 def summarise(trials: pd.DataFrame, by: Sequence[str], measures: Mapping[str, Measure]) -> pd.DataFrame:
-    """For each group and measure: `mean`, `sd`, the `estimate` (the `statistic`: mean or median) with its interval (`low`,
-    `high`), `trials`, and how many of those are `missing` the figure (a policy that never succeeds has no steps)."""
+    """For each group and measure: `mean`, `sd`, the `estimate` (by the `statistic`, mean or median) with its interval
+    (`low`, `high`), `trials`, and how many of those are `missing` the figure, as steps are if nothing succeeds."""
     long = trials.melt(list(by), list(measures), "measure")
     groups = long.groupby([*by, "measure"], sort=False, dropna=False)["value"]
     with np.errstate(invalid="ignore"):  # of infinite values
@@ -71,7 +71,7 @@ def compare(
     test, missing = tests[measure.heavy_tailed], sum(int(each.isna().sum()) for each in samples)
     arrays = [each.dropna().to_numpy(float) for each in samples]
     if (fewest := min(map(len, arrays))) == 0:
-        return Comparison(*[math.nan] * 5, test, missing)  # type: ignore[call-arg]
+        return Comparison(math.nan, math.nan, math.nan, math.nan, math.nan, test, missing)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of constant or infinite samples
         difference, low, high, effect_size, p = (_of_medians if measure.heavy_tailed else _of_means)(*arrays)
         if all(np.allclose(each, each[0], rtol=0, atol=ROUNDING) for each in arrays):
@@ -84,7 +84,7 @@ def compare(
 
 
 def chance_of_beating(first: pd.Series, second: pd.Series, measure: Measure, paired: bool) -> float:
-    """The share of trials, or if not paired of all pairs of trials, in which `first` is the better. A tie counts half."""
+    """The share of trials, or if not paired of all pairs of them, in which `first` is better. A tie counts half."""
     leads = _minus(first, second).to_numpy() if paired else _all_differences(first.to_numpy(), second.to_numpy())
     leads = leads[~np.isnan(leads)] * (1 if measure.more_is_better else -1)
     return float(np.mean((leads > ROUNDING) + (abs(leads) <= ROUNDING) / 2)) if len(leads) else math.nan

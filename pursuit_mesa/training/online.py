@@ -75,7 +75,7 @@ class GrowingResult:
 
 @add_method
 class Growing(Method):
-    """Play m episodes with the current table, replay them, and repeat, for as many whole iterations as the budget has."""
+    """Play m episodes with the current table, replay them, and repeat, in whole iterations up to the budget."""
 
     name = "growing"
 

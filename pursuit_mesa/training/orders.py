@@ -72,11 +72,9 @@ class Order(Method):
             given.batch.negative,
         )
         if wanted.positive > len(positive) or wanted.negative > len(negative):
-            raise PursuitError(
-                f"order {self.name} with {given.episodes:,} episodes needs {wanted.positive:,} positive and "
-                f"{wanted.negative:,} negative; the batch has {len(positive):,} positive and {len(negative):,} negative",
-                "episodes",
-            )
+            needs = f"needs {wanted.positive:,} positive and {wanted.negative:,} negative"
+            has = f"the batch has {len(positive):,} positive and {len(negative):,} negative"
+            raise PursuitError(f"order {self.name} with {given.episodes:,} episodes {needs}; {has}", "episodes")
         return positive[: wanted.positive], negative[: wanted.negative]
 
 
@@ -99,8 +97,7 @@ class Schedule(Order):
         return {int(at): "positive" if classes[at] else "negative" for at in np.flatnonzero(np.diff(classes)) + 1}
 
     def continues(self, learning: Learning) -> bool:
-        by_episode = not inspect.isclass(LEARNERS[learning.learner].code.function)
-        return by_episode and learning.passes == 1 and "ratio" not in self.own_settings
+        return LEARNERS[learning.learner].is_by_episode and learning.passes == 1 and "ratio" not in self.own_settings
 
     def arrange(self, trainer: BatchTrainer, given: Assignment) -> EpisodeBatch:
         positive, negative = self.first_episodes(given)
@@ -113,9 +110,10 @@ def add_order(
 ) -> Any:
     """Decorator: offer `order(positive, negative, rng)` as a method, under its own name unless given another.
 
-    It gets the episodes that PN would replay, and returns a batch in the sequence to replay. With an argument `q` it sees
-    the table: it then yields batches, and each is learned from before it goes on. An argument `trainer` is the
-    `BatchTrainer`, of whose settings it `uses` those named. `words` are the `label` and `note` of a `Method`.
+    It gets the episodes that PN would replay, and returns a batch in the sequence to replay. With an argument `q` it
+    sees the table: it then yields batches, and each is learned from before it goes on. An argument `trainer` is the
+    `BatchTrainer`, of whose settings it `uses` those named, and `given` is the `Assignment`.
+    `words` are the `label` and `note` of a `Method`.
     """
     return decorator(lambda given: METHODS.add(Order(Code("order", given, name), ["ratio", *uses], **words)), order)
 

@@ -1,6 +1,5 @@
 """Replaying episodes into a Q-table with the learner that its settings name."""
 
-import inspect
 import random
 from collections.abc import Callable
 from functools import lru_cache
@@ -39,7 +38,7 @@ def replayer(q: QTable, seed: int) -> Feed:
     code, given = learner.code, q.learning.learner_parameters | {"rng": np.random.default_rng(seed)}
     extras = tuple(given[name] if name in given else np.zeros_like(q.array) for name in learner.arguments)
     with code.blamed():
-        learn = code.function(q, *extras).feed if inspect.isclass(code.function) else _by_episode(code, q, extras, seed)
+        learn = _by_episode(code, q, extras, seed) if learner.is_by_episode else code.function(q, *extras).feed
 
     def feed(batch: EpisodeBatch) -> None:
         with code.blamed():

@@ -3,6 +3,7 @@
 It consults the true game's exact score, so it shows what order can do and is no learner.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -18,6 +19,7 @@ from pursuit_mesa.training.method import Assignment
 from pursuit_mesa.training.orders import add_order
 from pursuit_mesa.training.trainer import BatchTrainer
 
+MOST_MOVED, LAST_FIFTH = 150, 0.2  # the end of a sequence decides the most, as a constant step size forgets the rest
 NOTE = "The search for an order consults the true game's exact score: it shows what order can do, and is no learner."
 
 
@@ -33,9 +35,9 @@ def search_order(
 ) -> EpisodeBatch:
     """The same episodes, permuted for the lowest capture time found, or for the `worst`.
 
-    Each of the `tries` (by default the trainer's) takes one exact score, the first being that of `sequence` itself.
-    `progress` is told the tries made and the capture time so far. A learner that draws random numbers gives the table
-    found when it is replayed with this same `rng`.
+    Each of the `tries` (by default the trainer's) takes one exact score: of `sequence` itself, of its sortings by
+    class and length, and then of small changes to the best so far. `progress` is told the tries made and the capture
+    time reached. A learner that draws random numbers gives the table found if it is replayed with this same `rng`.
     """
     trainer.require_rules(sequence)
     if not len(sequence):
@@ -45,8 +47,9 @@ def search_order(
         (trainer.learning if tries is None else trainer.learning.replace(tries=tries)).tries,
     )
     random, kept, lowest, sign = np.random.default_rng(seed), np.arange(len(sequence)), np.inf, -1 if worst else 1
+    openings = [kept, *_sortings(sequence)]
     for done in range(tries):
-        candidate = _changed(kept, random) if done else kept
+        candidate = openings[done] if done < len(openings) else _changed(kept, random)
         cost = sign * evaluate(trainer.rules, trainer.replay(sequence[candidate], seed, initial)).capture_time
         if cost <= lowest:
             kept, lowest = candidate, cost
@@ -54,9 +57,24 @@ def search_order(
     return sequence[kept]
 
 
+def _sortings(sequence: EpisodeBatch) -> list[NDArray[np.intp]]:
+    """Long or short episodes last, with the failures last, first or among the rest."""
+    is_failure = (sequence.outcomes == "failure").astype(int)
+    return [np.lexsort((length * sequence.rounds, kind * is_failure)) for kind in (1, -1, 0) for length in (1, -1)]
+
+
 def _changed(places: NDArray[np.intp], random: np.random.Generator) -> NDArray[np.intp]:
-    moved = random.choice(len(places), min(len(places), random.integers(1, 101)), replace=False)
-    return np.append(np.delete(places, moved), places[moved])
+    """Some episodes move to the end, or to near it, or from near it to the beginning."""
+
+    def up_to(most: int) -> int:
+        return int((most + 1) ** random.random())  # as likely to be 1 to 9 as 10 to 99
+
+    total = len(places)
+    tail = math.ceil(LAST_FIFTH * total)
+    among, left_after = ((total, 0), (total, up_to(3 * tail // 2)), (tail, total))[random.integers(3)]
+    moved = total - 1 - random.choice(among, up_to(min(among, MOST_MOVED)), replace=False)
+    rest = np.delete(places, moved)
+    return np.insert(rest, max(0, len(rest) - left_after), places[moved])
 
 
 @add_order(uses=["tries"], label="best order found", note=NOTE)

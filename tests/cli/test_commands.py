@@ -5,12 +5,26 @@ import signal
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
 
-from pursuit_mesa import BatchTrainer, Experiment, Learning, Rules, collect, evaluate, load
+from pursuit_mesa import (
+    BatchTrainer,
+    Experiment,
+    Learning,
+    Policy,
+    Rules,
+    collect,
+    diluted,
+    evaluate,
+    load,
+    save,
+    train_online,
+)
 from pursuit_mesa.cli.main import run
 
 PURSUIT = [sys.executable, "-m", "pursuit_mesa"]
@@ -67,7 +81,9 @@ def test_reproduce_and_the_command_that_repeats_it(pursuit, tmp_path):
     line = experiment.command().removeprefix("pursuit ")
     printed = pursuit(line)
     assert all(words in printed for words in ("Table 1", "Table 2", "Timeouts", "PN, paper", "104.8 ± 5.3"))
-    assert json.loads((tmp_path / "results/settings.json").read_text())["learning"] == experiment.learning.model_dump()
+    assert json.loads((tmp_path / "results/settings.json").read_text())["learning"] == experiment.learning.model_dump(
+        mode="json"
+    )
     before = (tmp_path / "results/trials.csv").read_bytes()
     assert "--force" in pursuit(line, fails=True)
     assert len(json.loads(pursuit(f"{line} --force --json --workers 1"))["claims"]) == 20
@@ -90,6 +106,12 @@ def test_maze(pursuit):
         ("reproduce --tau nan", "tau"),
         ("reproduce --budgets 10,x", "budgets"),
         ("reproduce --max-rounds 1", "cannot be had"),
+        ("reproduce --budgets 1.000", "ambiguous"),
+        ("collect --episodes 5 --max-rounds 2.000 --out b.csv", "ambiguous"),
+        ("collect --episodes 5 --hunters 4 --out b.csv", "size 6 would fit"),
+        ("reproduce --preset best", "unknown preset"),
+        ("reproduce --flee lazy", "--plugin"),
+        ("compare nowhere PN NP", "holds no results"),
         ("reproduce --trails 3", "--trials"),
         ("reproduce --plugin none.py", "none.py"),
         ("collect --episodes many --out b.csv", "--episodes"),
@@ -118,7 +140,7 @@ def test_a_missing_extra_gets_the_install_command(pursuit, tmp_path, monkeypatch
     assert 'pip install ".[dask]"' in pursuit("sweep s.toml --out o --scheduler tcp://127.0.0.1:1", fails=True)
 
 
-@pytest.mark.parametrize("line", ["--help", "--version", "reproduce --help", "maze --help"])
+@pytest.mark.parametrize("line", ["--help", "--version", "reproduce --help", "collect --help", "maze --help"])
 def test_help_needs_no_heavy_imports(line):
     done = subprocess.run(
         [*PURSUIT[:1], "-X", "importtime", *PURSUIT[1:], *line.split()], capture_output=True, text=True
@@ -126,7 +148,8 @@ def test_help_needs_no_heavy_imports(line):
     imported = {row.split("|")[-1].strip() for row in done.stderr.splitlines()}
     assert ("Examples:" if "help" in line else "pursuit-mesa 0.") in done.stdout
     assert "typer" in imported
-    assert not imported & {"mesa", "solara", "numba", "pandas", "matplotlib"}
+    assert not imported & {"mesa", "solara", "pandas", "matplotlib"}
+    assert ("numba" in imported) == ("--leniency" in done.stdout) == ("reproduce" in line)  # for the learners' flags
 
 
 @pytest.mark.slow
@@ -150,6 +173,105 @@ def test_a_stopped_sweep_resumes_to_the_same_table(pursuit, tmp_path, how):
         assert "Traceback" not in process.communicate()[1]
     assert process.returncode == (130 if how == signal.SIGINT else -how)
     assert not (tmp_path / "stopped/results.csv").exists()
-    assert "32 runs" in pursuit(line)
+    assert "2 combinations × 16 trials" in pursuit(line)
     pursuit("sweep s.toml --out whole")
     assert (tmp_path / "stopped/results.csv").read_bytes() == (tmp_path / "whole/results.csv").read_bytes()
+
+
+PLUGIN = """from pursuit_mesa import add_learner, add_prey
+
+@add_prey
+def still(hunters):
+    return [0, 0, 0, 0, 1]
+
+@add_learner
+def counting(q, steps, settings, rng, bonus=1.0):
+    for step in steps:
+        q[step.row, step.action] += bonus * step.reward + rng.random() / 100
+"""
+
+
+def test_the_command_in_settings_json_repeats_a_run_with_a_plugin(pursuit):
+    Path("mine.py").write_text(PLUGIN)
+    pursuit("reproduce --learner counting --bonus 2 --flee still --methods PN --budgets 20 --trials 2 --plugin mine.py")
+    command = json.loads(Path("results/settings.json").read_text())["command"]
+    subprocess.run([*PURSUIT, *shlex.split(command)[1:], "--out", "again"], check=True, capture_output=True)
+    assert Path("again/trials.csv").read_bytes() == Path("results/trials.csv").read_bytes()
+    assert pd.read_csv("again/trials.csv")["bonus"].tolist() == [2, 2]
+
+
+def test_force_leaves_nothing_of_an_earlier_run_and_results_can_be_compared(pursuit):
+    line = "reproduce --methods PN,NP --budgets 1000 --trials 3"
+    pursuit(f"{line} --preset fit --tau 0.2")
+    assert "the fit (success = corner, random_hunters = 1), tau = 0.2" in pursuit("compare results PN NP")
+    trials = pd.read_csv("results/trials.csv").groupby("method")["steps"].mean()
+    steps = json.loads(pursuit("compare results PN NP --json"))[3]
+    assert (steps["measure"], steps["difference"]) == ("steps", pytest.approx(trials["PN"] - trials["NP"]))
+    pursuit("beside results --out paper.svg")
+    assert "steps in moves" in Path("paper.svg").read_text()
+    pursuit(f"{line} --size 4 --view 3 --force")
+    assert not Path("results/fig6.png").exists()
+
+
+def test_no_command_overwrites_its_input(pursuit):
+    pursuit("collect --episodes 30 --out b.csv")
+    pursuit("train b.csv --order P --episodes 3 --out q.csv")
+    Path("link.csv").symlink_to("b.csv")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    for line in (
+        "train b.csv --order P --episodes 3 --out ./b.csv",
+        "train link.csv --order P --episodes 3 --out b.csv",
+        "train b.csv --order P --episodes 3 --initial q.csv --out q.csv",
+        "collect --episodes 3 --policy q.csv --out q.csv",
+    ):
+        assert "would overwrite the input" in pursuit(f"{line} --force", fails=True)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_missing_tau_is_asked_for(pursuit):
+    q = train_online(Rules(), 30, Learning(tau=2), rng=0)
+    q.to_frame().drop(columns="tau").to_csv("q.csv")
+    assert "--tau" in pursuit("evaluate q.csv --assume-rules", fails=True)
+    assert (
+        json.loads(pursuit("evaluate q.csv --assume-rules --tau 2 --json"))["success"] == evaluate(Rules(), q).success
+    )
+
+
+def test_collecting_by_a_policy_and_explaining_it(pursuit):
+    rules = Rules(max_rounds=50)
+    save(policy := Policy.from_function(rules, lambda view: [0, 0, 0, 1, 0]), "right.csv")
+    pursuit("collect --episodes 9 --policy right.csv --expertise 0.5 --seed 3 --out b.parquet")
+    assert load("b.parquet").to_frame().equals(collect(rules, 9, 3, diluted(policy, 0.5)).to_frame())
+    assert "the prey is chased right round the board" in pursuit("explain right.csv --out why")
+    with Image.open("why/loop1.gif") as gif:
+        assert gif.n_frames == 2 * 7 * 3 + 1
+    pursuit("curve --order NP --episodes 20 --points 2 --out curve")
+    assert pd.read_csv("curve/curve.csv")["episodes"].tolist() == [2, 3, 4, 10, 20]
+
+
+def test_help_on_a_console_without_greek():
+    done = subprocess.run(
+        [*PURSUIT, "reproduce", "--help"], capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert b"Learning rate" in done.stdout
+
+
+@pytest.mark.slow
+def test_without_compilation_the_results_are_the_same_and_a_learner_can_be_debugged(pursuit):
+    Path("mine.py").write_text(PLUGIN)
+    rules = "--size 3 --view 3 --max-rounds 12 --placement random --flee any --plugin mine.py"
+    line = f"reproduce {rules} --methods QL,PN,growing,prioritised --learner counting --budgets 20 --trials 1"
+    line += " --evaluation-episodes 20"
+    options = {
+        "env": os.environ | {"NUMBA_DISABLE_JIT": "1", "PYTHONWARNINGS": "error::RuntimeWarning"},
+        "capture_output": True,
+        "text": True,
+    }
+    done = subprocess.run([*PURSUIT, *line.split(), "--out", "plain"], **options)
+    assert done.returncode == 0, done.stderr
+    pursuit(line)
+    plain, compiled = (pd.read_csv(f"{folder}/trials.csv").select_dtypes("number") for folder in ("plain", "results"))
+    np.testing.assert_allclose(plain, compiled, rtol=1e-8, atol=1e-9)
+    Path("mine.py").write_text(PLUGIN.replace("q[step.row,", "q[len(q),"))
+    assert "mine.py, line 10: IndexError" in subprocess.run([*PURSUIT, *line.split(), "--out", "x"], **options).stderr

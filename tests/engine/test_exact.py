@@ -5,11 +5,25 @@ import pytest
 import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from strategies import any_rules, random_policy, seeds
+from strategies import any_game, prey_of, random_policy, seeds
 
-from pursuit_mesa import BatchTrainer, Board, Outlook, Policy, PursuitError, Rules, View, evaluate, optimum, sample
+from pursuit_mesa import (
+    ACTIONS,
+    BatchTrainer,
+    Board,
+    Outlook,
+    Policy,
+    PursuitError,
+    Rules,
+    View,
+    add_prey,
+    evaluate,
+    optimum,
+    sample,
+)
 from pursuit_mesa.engine import exact
-from pursuit_mesa.game.rules import move, start_board
+from pursuit_mesa.game.mechanics import move
+from pursuit_mesa.game.starts import start_board
 
 
 def figures(score):
@@ -22,16 +36,44 @@ def test_reference_values(rules):
     assert optimum(rules, "fig6") == 1
 
 
-@settings(max_examples=12)
-@given(any_rules(sizes=(3, 4), caps=(2, 5)), seeds, st.booleans(), st.integers(0, 2))
+@pytest.mark.parametrize(
+    ("changes", "states", "expected"),
+    [
+        ({}, 2256, (0.32725375, 222.584786, 679.682894)),
+        ({"placement": "random"}, 2256, (0.32778911, 215.004875, 656.501500)),
+        ({"hunters": 3}, 103_776, (0.32253565, 82.568793, 254.950932)),
+        ({"hunters": 4, "size": 5}, 255_024, (0.31249153, 10.899989, 35.343298)),
+    ],
+    ids=str,
+)
+def test_reference_values_of_teams_and_random_starts(changes, states, expected):
+    score = evaluate(rules := Rules(**changes))
+    assert rules.states == states
+    assert (score.success, score.steps, score.capture_time) == pytest.approx(expected, abs=1e-6)
+
+
+@settings(max_examples=20)
+@given(any_game(caps=(2,)).filter(lambda rules: rules.states < 4000), seeds, st.booleans(), st.integers(0, 4))
 def test_agrees_with_the_second_implementation(rules, seed, shared, turn):
-    policy, start = random_policy(rules, seed, shared), start_board(rules)._replace(turn=turn)
+    policy, turn = random_policy(rules, seed, shared), turn % (rules.hunters + 1)
 
     def probabilities(who, seen):
-        return policy.at(View(*(None if seen[at] is None else seen[at : at + 2] for at in (0, 2))), who)
+        return policy.at(View(*(None if seen[at] is None else seen[at : at + 2] for at in range(0, len(seen), 2))), who)
 
-    expected = reference.exact(rules, probabilities, start.cells, turn)
-    assert figures(evaluate(rules, policy, start)) == pytest.approx(expected, abs=1e-12)
+    rules = rules.replace(max_rounds=2 + (rules.hunters == 2))
+    start = None if rules.placement == "random" else start_board(rules).with_turn(turn)
+    expected = reference.exact(rules, probabilities, start and start.cells, turn if start else 0, prey_of(rules))
+    assert figures(evaluate(rules, policy, start)) == pytest.approx(expected, abs=1e-12, nan_ok=True)
+
+
+def test_a_redefined_prey_is_not_scored_from_the_old_tables():
+    """A prey that never moves is caught in the next round if both hunters, two cells away, step toward it: 1 in 25."""
+    start = Board((1, 3), (5, 3), (3, 3), 2)
+    for chances, success in (([0, 0, 0, 0, 1], 1 / 25), ([1, 0, 0, 0, 0], 0)):
+        add_prey(lambda hunters, chances=tuple(chances): chances, name="mine")
+        assert evaluate(Rules(flee="mine", max_rounds=2, judge="hunters"), None, start).success == pytest.approx(
+            success
+        )
 
 
 @pytest.mark.parametrize("order", ["P", "PN", "N"])
@@ -58,21 +100,24 @@ def test_a_policy_that_never_succeeds_has_no_steps():
     score = evaluate(Rules(max_rounds=1))
     assert (score.success, score.timeout, score.rounds) == (0, 1, 1)
     assert math.isnan(score.steps)
+    assert score.capture_time == math.inf
     assert "no steps figure" in str(score)
 
 
-def test_hunters_that_stay_put_never_succeed_at_the_longest_cap():
-    rules = Rules(max_rounds=100_000)
+def test_hunters_that_stay_put_end_as_the_second_implementation_says_at_the_longest_cap():
+    """The prey wanders in between them sooner or later, which 300 rounds on this board all but settle."""
+    rules = Rules(size=3, view=3, max_rounds=100_000)
     score = evaluate(rules, Policy.from_function(rules, lambda view: [0, 0, 0, 0, 1]))
-    assert score.success == 0
-    assert score.failure + score.timeout == pytest.approx(1)
+    expected = reference.exact(rules.replace(max_rounds=300), lambda *_: [0, 0, 0, 0, 1], start_board(rules).cells)
+    assert figures(score)[:3] == pytest.approx(expected[:3], abs=1e-9)
+    assert score.failure > 0.1
 
 
 @pytest.mark.parametrize("turn", [0, 1, 2])
 @pytest.mark.parametrize("round_", [1, 33, 59])
 def test_the_backward_outlook_agrees_with_the_forward_score(turn, round_):
     rules = Rules(max_rounds=60)
-    policy, board = random_policy(rules, 3), start_board(rules, "fig6")._replace(turn=turn)
+    policy, board = random_policy(rules, 3), start_board(rules, "fig6").with_turn(turn)
     rest = Rules(max_rounds=60 - round_ + (turn < 2))
     for action in range(5):
         expected = figures(evaluate(rest, policy, move(rules, board, action)))[:3]
@@ -87,3 +132,21 @@ def test_the_outlook_of_a_move_that_ends_the_episode(rules):
 def test_a_policy_for_another_view_is_refused(rules):
     with pytest.raises(PursuitError, match="view = 3, not 5"):
         evaluate(rules, Policy.random(Rules(view=3)))
+
+
+def test_the_outlook_takes_a_q_table_and_an_actions_name(rules, batch):
+    q, board = BatchTrainer(rules).train(batch, "P", 300), start_board(rules, "fig6")
+    expected = figures(evaluate(rules, q, move(rules, board, "down")))[:3]
+    assert Outlook(rules, q).of_action(board, "down") == pytest.approx(expected, abs=1e-9)
+    with pytest.raises(PursuitError, match=f"unknown action 5.*{', '.join(ACTIONS)}"):
+        Outlook(Rules(max_rounds=1)).of_action(board, 5)
+
+
+def test_the_outlook_and_sampling_of_three_hunters_agree_with_the_score():
+    rules = Rules(hunters=3, size=5, view=3, max_rounds=12, placement="random")
+    policy, board = random_policy(rules, 2, shared=False), start_board(rules).with_turn(1)
+    expected = figures(evaluate(rules, policy, move(rules, board, "up")))[:3]
+    assert Outlook(rules, policy).of_action(board, "up") == pytest.approx(expected, abs=1e-10)
+    assert figures(sample(rules, policy, 40_000, 0))[:3] == pytest.approx(
+        figures(evaluate(rules, policy))[:3], abs=0.01
+    )

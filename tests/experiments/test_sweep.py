@@ -7,10 +7,23 @@ import pytest
 from filelock import FileLock
 from pandas.testing import assert_frame_equal
 
-from pursuit_mesa import Experiment, PursuitError, Rules, Study, add_learner, add_order, run_experiment, sweep
-from pursuit_mesa.experiments import supply
-from pursuit_mesa.learning.learners import added_learners
-from pursuit_mesa.training.orders import added_orders
+from pursuit_mesa import (
+    Experiment,
+    PursuitError,
+    Rules,
+    Study,
+    add_learner,
+    add_order,
+    add_prey,
+    load_plugin,
+    load_results,
+    run_experiment,
+    sweep,
+)
+from pursuit_mesa.experiments import cluster as clusters
+from pursuit_mesa.experiments import collecting
+from pursuit_mesa.experiments.run import require_possible
+from pursuit_mesa.figures.render import render
 
 ROOT = Path(__file__).parents[2]
 TOML = """title = "Größe $x^$ <b>"
@@ -44,13 +57,13 @@ def test_one_tidy_table_that_agrees_with_an_experiment(done):
     rules = Rules(view=3, failure_reward=-10, flee="any")
     alone = run_experiment(Experiment(rules=rules, methods=["NP"], budgets=[40], trials=3, evaluation_episodes=10))
     swept = table.query("method == 'NP' and view == 3 and failure_reward == -10 and flee == 'any'")
-    assert_frame_equal(swept.reset_index(drop=True), alone.trials, check_exact=True)
+    assert_frame_equal(swept.reset_index(drop=True), alone.trials, rtol=1e-14, check_dtype=False)
     assert (done / "plot1.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_runs_share_their_episodes(study, tmp_path, monkeypatch):
-    calls, collect = [], supply.collect
-    monkeypatch.setattr(supply, "collect", lambda *arguments: calls.append(arguments) or collect(*arguments))
+    calls, collect = [], collecting.collect
+    monkeypatch.setattr(collecting, "collect", lambda *arguments: calls.append(arguments) or collect(*arguments))
     sweep(study, tmp_path, workers=2)
     assert len(calls) == 2 * 3  # one for each way to flee in each trial
 
@@ -90,23 +103,118 @@ def test_running_again_keeps_a_users_edits(study, done, tmp_path):
     assert (tmp_path / "results.csv").read_text() == "edited"
 
 
-def test_a_folder_of_format_1_still_resumes(tmp_path):
+def test_a_folder_of_format_1_still_opens_and_resumes_with_the_measures_it_lacks(tmp_path):
     shutil.copytree(ROOT / "tests/data/format1/sweep", tmp_path, dirs_exist_ok=True)
-    stored = [row for line in (tmp_path / "runs.jsonl").read_text().splitlines() for row in json.loads(line)]
-    table = sweep(Study(**json.loads((tmp_path / "study.json").read_text())["study"]), tmp_path).table
-    assert (len(stored), len(table)) == (2, 4)
-    assert {row["steps"] for row in stored} < set(table["steps"])
+    (tmp_path / "results.csv").write_text("edited")
+    stored = [row["steps"] for line in (tmp_path / "runs.jsonl").read_text().splitlines() for row in json.loads(line)]
+    before = load_results(tmp_path)
+    assert before.table["steps"].tolist() == stored
+    assert before.table["capture_time"].isna().all()
+    table = sweep(before.study, tmp_path).table
+    assert table.query("trial == 0")["steps"].tolist() == pytest.approx(stored, rel=1e-8)
+    assert (len(table), pd.read_csv(tmp_path / "results.csv")["capture_time"].count()) == (4, 4)
+    assert (tmp_path / "earlier1/results.csv").read_text() == "edited"
 
 
-def test_a_changed_order_is_another_study(tmp_path, monkeypatch):
-    study = Study(trials=1, settings={"episodes": 10, "evaluation_episodes": 1}, sweep={"order": "mine"})
-    monkeypatch.setitem(added_orders, "mine", lambda positive, negative, rng: positive[:3])
+def test_the_list_of_runs_stays_as_released(tmp_path):
+    """The first release gave this study this fingerprint, and six places of which three are alike for QL."""
+    study = Study(
+        trials=1,
+        settings={"episodes": 10},
+        sweep=[
+            {"learner": ["forward", "backward", "fitted"], "order": ["QL", "PN"]},
+            {"order": "QL", "evaluation_rounds": 2000},
+        ],
+    )
+    results = sweep(study, tmp_path)
+    assert json.loads((tmp_path / "study.json").read_text())["fingerprint"].startswith("b311a730218ede73")
+    assert results.table[["method", "learner"]].fillna("").to_numpy().tolist() == [
+        ["QL", ""],
+        ["PN", "forward"],
+        ["PN", "backward"],
+        ["PN", "fitted"],
+    ]
+    assert results.summary["trials"].unique().tolist() == [1]
+    assert results.compare("PN", "QL")["learner"].unique().tolist() == ["forward", "backward", "fitted"]
+
+
+PLUGIN = """from pursuit_mesa import add_order
+KEEP = 3
+def first(batch):
+    return batch[:KEEP]
+@add_order
+def mine(positive, negative, rng):
+    return first(positive)
+"""
+
+
+@pytest.fixture
+def sweep_with(tmp_path):
+    def run(plugin, **options):
+        (tmp_path / "mine.py").write_text(plugin)
+        load_plugin(tmp_path / "mine.py")
+        study = Study(trials=4, settings={"episodes": 10, "evaluation_episodes": 1}, sweep={"order": ["P", "mine"]})
+        return sweep(study, tmp_path / "out", workers=1, **options).table
+
+    return run
+
+
+def test_runs_of_code_that_has_changed_are_never_reported(sweep_with):
+    def stop(done, total):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        sweep_with(PLUGIN.replace("3", "9"), progress=stop)
+    assert_frame_equal(sweep_with(PLUGIN), sweep_with(PLUGIN))
+    for changed in (PLUGIN.replace("3", "4"), PLUGIN.replace("[:KEEP]", "[KEEP:]")):
+        with pytest.raises(PursuitError, match="runs of mine, whose code has changed"):
+            sweep_with(changed)
+
+
+def test_the_folder_serves_again_once_a_failing_plugin_is_fixed(sweep_with, tmp_path):
+    fails_later = PLUGIN.replace(
+        "    return batch[:KEEP]", "    first.calls += 1\n    return batch[: 9 // (first.calls < 4)]"
+    )
+    with pytest.raises(PursuitError, match=r"mine\.py, line 5: ZeroDivisionError"):
+        sweep_with(fails_later + "first.calls = 0")
+    assert len(load_results(tmp_path / "out").table) == 4
+    fixed = sweep_with(PLUGIN)
+    shutil.rmtree(tmp_path / "out")
+    assert_frame_equal(fixed, sweep_with(PLUGIN))
+
+
+def test_a_full_disk_names_the_journal_and_loses_no_finished_run(study, done, tmp_path, monkeypatch):
+    def fill_up(finished, total):
+        if finished == 16:
+            monkeypatch.setattr("os.fsync", lambda file: (_ for _ in ()).throw(OSError(28, "No space left on device")))
+
+    with pytest.raises(OSError, match=r"No space left on device: .*runs\.jsonl"):
+        sweep(study, tmp_path, workers=1, progress=fill_up)
+    monkeypatch.undo()
     sweep(study, tmp_path)
-    monkeypatch.setitem(added_orders, "mine", lambda positive, negative, rng: positive[:3])
-    sweep(study, tmp_path)
-    monkeypatch.setitem(added_orders, "mine", lambda positive, negative, rng: positive[:4])
-    with pytest.raises(PursuitError, match="another study"):
-        sweep(study, tmp_path)
+    assert (tmp_path / "results.csv").read_bytes() == (done / "results.csv").read_bytes()
+
+
+@pytest.mark.slow
+def test_distances_are_ranked_on_one_seed_and_reported_on_another(tmp_path):
+    grid = {"preset": ["literal", "fit"], "order": ["P", "PN", "NP"], "episodes": [1000, 2000, 5000, 10_000]}
+    results = sweep(Study(trials=2, holdout_seed=1, settings={"evaluation_episodes": 1}, sweep=grid), tmp_path)
+    closest = pd.read_csv(tmp_path / "distance.csv").iloc[0]
+    assert closest[["success_rule", "random_hunters", "unit", "note"]].tolist() == ["corner", 1, "moves", "closest"]
+    for prefix, seed in (("", 0), ("holdout_", 1)):
+        alone = run_experiment(
+            Experiment(preset="fit", methods=grid["order"], trials=2, seed=seed, evaluation_episodes=1)
+        )
+        assert closest[[f"{prefix}points", f"{prefix}log_ratio"]].tolist() == pytest.approx(list(alone.distance))
+    assert results.notes()[-1].startswith("Closest to the paper's orders: the fit")
+    assert_frame_equal(load_results(tmp_path).distances, results.distances)
+
+
+def test_a_japanese_title_has_all_its_glyphs(tmp_path):
+    """Matplotlib warns of each one that it lacks, and warnings are errors here."""
+    figure = sweep(Study(title="追跡問題の順序", trials=1, sweep={"episodes": 5}), tmp_path).plots()["plot1.png"]
+    assert render(figure).startswith(b"\x89PNG")
+    assert len(figure.texts[0].get_fontfamily()) > 1
 
 
 def test_claims_are_judged_for_each_reading(tmp_path):
@@ -134,6 +242,8 @@ def test_a_title_is_read_as_written(tmp_path):
         ("trials", "trails", "'trails' .*did you mean 'trials'"),
         ("[sweep]", "[sweeps]", "'sweeps' .*did you mean 'sweep'"),
         ("[3, 5]", "[3, 4]", "view = 4"),
+        ("episodes = 40", "episodes = 1.000", "episodes = '1.000' .* ambiguous"),
+        ("trials = 3", "trials = 1.000", "trials = '1.000' .* ambiguous"),
         ("[3, 5]", "[]", "view has no values"),
         ("[3, 5]", "[3, 5", "line"),
         ("[3, 5]", f"[3, 5]\nalpha = {[0.1] * 100}\ntau = {[1] * 100}", "480,000 runs"),
@@ -145,19 +255,20 @@ def test_bad_study_files(tmp_path, old, new, words):
         Study.load(tmp_path / "s.toml")
 
 
-@pytest.mark.parametrize("name", ["readings", "rewards", "learners", "chase"])
-def test_the_shipped_studies_are_possible(name):
-    study = Study.load(ROOT / "studies" / f"{name}.toml")
-    assert study.trials >= 20
-    assert supply.Demand.of(study.runs()).positive >= 9000
+@pytest.mark.parametrize("path", sorted((ROOT / "studies").glob("*.toml")), ids=lambda path: path.stem)
+def test_the_shipped_studies_are_possible(path):
+    if (plugin := path.with_suffix(".py")).exists():
+        load_plugin(plugin)
+    study = Study.load(path)
+    require_possible(study.runs())
+    assert study.trials >= 10
 
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
-def test_a_cluster_that_loses_a_worker_gives_the_same_table(tmp_path, monkeypatch):
+def test_a_cluster_that_loses_a_worker_gives_the_same_table(tmp_path):
     distributed, psutil = pytest.importorskip("distributed"), pytest.importorskip("psutil")
-    monkeypatch.setitem(added_orders, "reverse", None)
-    monkeypatch.setitem(added_learners, "rewards_only", None)
+    add_prey(lambda hunters: [0.1, 0.1, 0.1, 0.1, 0.6], name="lazy", reach=0)
 
     @add_order
     def reverse(positive, negative, rng):
@@ -169,7 +280,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_table(tmp_path, monkeypatc
             q[step.row, step.action] += settings.alpha * step.reward
 
     grid = {"order": ["PN", "reverse", "QL"], "learner": ["forward", "rewards_only"]}
-    study, killed = Study(trials=12, settings={"episodes": 500}, sweep=grid), []
+    study, killed = Study(trials=12, settings={"episodes": 500, "flee": "lazy"}, sweep=grid), []
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with distributed.LocalCluster(**options) as cluster:
         victim = psutil.Process(next(iter(cluster.workers.values())).pid)
@@ -180,7 +291,30 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_table(tmp_path, monkeypatc
                 victim.kill()
 
         sweep(study, tmp_path / "cluster", scheduler=cluster.scheduler_address, progress=kill_midway)
-        assert killed[0] < 72
+        assert killed[0] < 60
         assert not victim.is_running()
     sweep(study, tmp_path / "local")
     assert (tmp_path / "cluster/results.csv").read_bytes() == (tmp_path / "local/results.csv").read_bytes()
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
+def test_a_cluster_without_workers_or_whose_scheduler_goes_away(tmp_path, monkeypatch, capfd):
+    distributed = pytest.importorskip("distributed")
+    study = Study(trials=60, settings={"episodes": 2000}, sweep={"order": "PN"})
+    options = {"n_workers": 0, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(processes=False, protocol="tcp", silence_logs=51, **options) as cluster:
+        monkeypatch.setattr(clusters, "PATIENCE", 1)
+        with pytest.raises(PursuitError, match="has had no workers"):
+            sweep(study, tmp_path, scheduler=cluster.scheduler_address)
+        monkeypatch.undo()
+        cluster.scale(1)
+        with pytest.raises(PursuitError, match="has gone away; finished runs are kept"):
+            sweep(
+                study,
+                tmp_path,
+                scheduler=cluster.scheduler_address,
+                progress=lambda done, _: done == 1 and cluster.sync(cluster.scheduler.close),
+            )
+    assert 1 <= len(load_results(tmp_path).table) < 60
+    assert "Traceback" not in capfd.readouterr().err

@@ -1,26 +1,39 @@
+import random
+from collections import defaultdict
+from typing import Annotated
+
+import numba
 import numpy as np
 import pytest
 import reference
 from hypothesis import given
 from hypothesis import strategies as st
-from strategies import any_rules, seeds
+from pydantic import Field
+from strategies import any_game, seeds
 
 from pursuit_mesa import (
     TERMINAL,
     BatchTrainer,
     Board,
     EpisodeBatch,
+    Learning,
     PursuitError,
     PursuitModel,
+    QTable,
     Rules,
     View,
     add_learner,
     collect,
     evaluate,
+    load,
+    sample,
+    save,
 )
-from pursuit_mesa.learning.learners import BUILT_IN_LEARNERS, added_learners
+from pursuit_mesa.learning import registry
+from pursuit_mesa.support.seeds import derive_seed
+from pursuit_mesa.training.replay import LEARNERS_STREAM
 
-LEARNERS = [*BUILT_IN_LEARNERS, "fitted"]
+LEARNERS = list(registry.LEARNERS)
 FAR, NEAR, PARTNER = View(None, None), View((0, 2), None), View((1, -1), (1, -2))
 UP, DOWN, LEFT, RIGHT, STAY = range(5)
 
@@ -50,6 +63,11 @@ def by_hand(rules):
         ("hysteretic", 22.5, 47.45, 22.5, 50, -0.05),
         # near_up is the mean of 100 and -1; far_up is 0.9 of that, and wait 0.9 of right.
         ("fitted", 44.55, 49.5, 90, 100, -1),
+        # near_up is the mean of 100 and -1. far_up and wait are the means of 0 and 0.9·100.
+        ("average", 45, 49.5, 45, 100, -1),
+        # All moves but down are greedy, so each error goes back one move, at 0.9·0.8. far_up: 36 after the first
+        # episode, then 36 + (45 - 36)/2 = 40.5, and 40.5 - 0.72·25.5. wait gets to 40.5 too, and down's error stops.
+        ("traces", 22.14, 24.5, 40.5, 50, -0.5),
     ],
 )
 def test_numbers_worked_out_by_hand(rules, by_hand, learner, far_up, near_up, wait, right, down):
@@ -60,11 +78,89 @@ def test_numbers_worked_out_by_hand(rules, by_hand, learner, far_up, near_up, wa
     assert np.count_nonzero(q.array) == 5
 
 
-@given(any_rules(), seeds, st.booleans())
-def test_replay_agrees_with_the_second_implementation_timeouts_included(rules, seed, shared):
-    batch = collect(rules, 25, seed)
-    q = BatchTrainer(rules, alpha=0.3, gamma=0.8, shared=shared).replay(batch)
-    assert reference.as_dict(q.to_frame()) == pytest.approx(reference.replay(batch.to_frame(), 0.3, 0.8, shared))
+def test_the_lenient_learner_by_hand(rules, by_hand):
+    """Of near_up's targets, 100 and -1, only the better counts. Right and down have had only one target each."""
+    q = BatchTrainer(rules, learner="lenient", leniency=2, alpha=0.5).replay(by_hand)
+    assert (q.at(NEAR)[UP], np.count_nonzero(q.array)) == (50, 1)
+    q = BatchTrainer(rules, learner="lenient", leniency=2, alpha=0.5, gamma=0.9).replay(by_hand + by_hand)
+    assert (q.at(NEAR)[UP], q.at(FAR)[UP], q.at(PARTNER)[RIGHT], q.at(PARTNER)[DOWN]) == (75, 22.5, 50, -0.5)
+
+
+def test_double_q_learning_by_hand(rules, by_hand):
+    """This seed's coins send the eight moves to the tables A B A A, B B B B. So A has near_up = right = 50.
+
+    B then picks its own best at NEAR, which is up by the tie, and A values it: far_up = 0.9·50/2. At PARTNER it picks
+    up too, which A values at 0, so waiting learns nothing. B's near_up and down are -0.5. The result is (A + B)/2.
+    """
+    seed = next(seed for seed in range(9999) if coins(seed) == "ABAABBBB")
+    q = BatchTrainer(rules, learner="double", alpha=0.5, gamma=0.9).replay(by_hand, rng=seed)
+    assert (q.at(FAR)[UP], q.at(NEAR)[UP], q.at(PARTNER)[RIGHT], q.at(PARTNER)[DOWN]) == (11.25, 24.75, 25, -0.25)
+    assert np.count_nonzero(q.array) == 4
+
+
+def learners_generator(seed):
+    return np.random.default_rng(derive_seed(seed, *LEARNERS_STREAM))
+
+
+def coins(seed):
+    return "".join("AB"[int(each >= 0.5)] for each in learners_generator(seed).random(8))
+
+
+def test_traces_agree_with_a_plain_table_of_traces():
+    rules = Rules(size=4, view=3, max_rounds=30, step_reward=-1)
+    batch, q = collect(rules, 15, 1), defaultdict(lambda: dict.fromkeys(reference.STEP, 0.0))
+    for episode in batch:
+        trace = {1: defaultdict(float), 2: defaultdict(float)}
+        for row in reference.rows_of(episode.to_frame()):
+            view, next_view = (tuple(row[prefix + name] for name in reference.VIEW) for prefix in ("", "next_"))
+            future = 0 if row["outcome"] in ("success", "failure") else max(q[next_view].values())
+            error, own = row["reward"] + 0.9 * future - q[view][row["action"]], trace[row["hunter"]]
+            if q[view][row["action"]] < max(q[view].values()):
+                own.clear()
+            own[view, row["action"]] += 1
+            for (seen, action), weight in own.items():
+                q[seen][action] += 0.1 * error * weight
+                own[seen, action] *= 0.9 * 0.5
+    found = BatchTrainer(rules, learner="traces", trace_decay=0.5, alpha=0.1, gamma=0.9).replay(batch)
+    expected = {(0, view, action): value for view in q for action, value in q[view].items() if value}
+    assert reference.as_dict(found.to_frame()) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("learner", "far_up"),
+    [
+        ("forward", -1),  # -2/2
+        ("backward", 21.5),  # (-2 + 0.9·50)/2
+        ("monte-carlo", 44),  # (-2 + 90)/2
+        ("profit-sharing", 18),  # -2 + 100/5
+        ("hysteretic", -0.1),
+        ("fitted", 88),
+        ("average", -2),
+        ("double", -0.5),
+        ("lenient", -1),
+        ("traces", 35),  # -1 + 0.72·50
+    ],
+)
+def test_every_learner_honours_the_reward_for_a_step(by_hand, learner, far_up):
+    rules, own = Rules(step_reward=-2), {"leniency": 1} if learner == "lenient" else {}
+    trainer = BatchTrainer(rules, learner=learner, alpha=0.5, gamma=0.9, **own)
+    assert trainer.replay(EpisodeBatch(rules, by_hand[0].moves)).at(FAR)[UP] == pytest.approx(far_up)
+
+
+@given(any_game(), seeds, st.booleans(), st.integers(0, 3))
+def test_replay_agrees_with_the_second_implementation_timeouts_included(rules, seed, shared, random_hunters):
+    batch, random_hunters = collect(rules, 12, seed), random_hunters % rules.hunters
+    q = BatchTrainer(rules, alpha=0.3, gamma=0.8, shared=shared, random_hunters=random_hunters).replay(batch)
+    expected = reference.replay(batch.to_frame(), 0.3, 0.8, shared, learners=rules.hunters - random_hunters)
+    assert reference.as_dict(q.to_frame()) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_a_random_hunter_teaches_nothing_and_stays_random(rules, by_hand, learner):
+    q = BatchTrainer(rules, learner=learner, alpha=1, random_hunters=1).replay(by_hand[[0] * 5])
+    assert not q.at(PARTNER).any()
+    assert q.policy().at(NEAR, hunter=0)[UP] == pytest.approx(1)
+    assert q.policy().at(NEAR, hunter=1).tolist() == [0.2] * 5
 
 
 def test_order_cannot_affect_fitted_q_but_affects_forward(rules, batch):
@@ -90,14 +186,11 @@ def test_monte_carlo_learns_nothing_from_a_timeout(rules, by_hand):
 def test_extreme_values_give_no_nan(learner, extreme):
     rules = Rules(size=5, view=3, success_reward=1e6, failure_reward=-1e6)
     q = BatchTrainer(rules, learner=learner, **extreme).train(collect(rules, 400, 0), "PN", 60)
-    score = evaluate(rules, q)
-    assert np.isfinite(q.policy().array).all()
-    assert score.success + score.failure + score.timeout == pytest.approx(1)
+    assert np.isfinite(q.array).all()
+    assert evaluate(rules, q).success == pytest.approx(sample(rules, q, 2000, 0).success, abs=0.045)
 
 
-def test_a_users_learner(rules, by_hand, monkeypatch):
-    monkeypatch.setitem(added_learners, "count_endings", None)
-
+def test_a_users_learner(rules, by_hand):
     @add_learner
     def count_endings(q, steps, settings):
         for step in steps:
@@ -108,7 +201,7 @@ def test_a_users_learner(rules, by_hand, monkeypatch):
     assert (q.at(NEAR)[UP], q.array.sum()) == (0.5, 1)
 
 
-def test_a_users_faulty_learners_get_errors(rules, by_hand, monkeypatch):
+def test_a_users_faulty_learners_get_errors(rules, by_hand):
     def misspelt(q, steps, settings):
         q[0, 0] = settings.alfa
 
@@ -123,11 +216,85 @@ def test_a_users_faulty_learners_get_errors(rules, by_hand, monkeypatch):
         (overflowing, PursuitError, "not finite"),
         (outside, PursuitError, "out of bounds"),
     ):
-        monkeypatch.setitem(added_learners, rule.__name__, None)
-        with pytest.raises(error, match=words):
+        with pytest.raises(error, match=rf"test_learners.py, .*line \d+: .*{words}"):
             BatchTrainer(rules, learner=add_learner(rule).__name__).replay(by_hand)
 
 
 def test_an_unknown_learner(rules):
     with pytest.raises(PursuitError, match="did you mean 'monte-carlo'"):
         BatchTrainer(rules, learner="montecarlo")
+
+
+def test_a_learner_with_parameters_memory_and_a_generator(rules, by_hand, tmp_path):
+    @add_learner
+    def tally(q, steps, settings, seen, rng, bonus: Annotated[float, Field(ge=0)] = 1.0):
+        seen[0, 0] += 1
+        q[0, 0] = bonus * seen[0, 0]
+        q[0, 1] = rng.random()
+
+    q = BatchTrainer(rules, learner="tally", bonus="2.5", passes=3).replay(by_hand, rng=4)
+    assert q.array[0, :2].tolist() == [15, learners_generator(4).random(6)[-1]]
+    assert Learning(learner="tally").bonus == 1
+    save(q, tmp_path / "q.csv")
+    assert load(tmp_path / "q.csv").learning.bonus == 2.5
+    for settings, words in (
+        ({"learner": "tally", "bonus": -1}, "bonus = -1 .* greater than or equal to 0"),
+        ({"learner": "tally", "bonnus": 1}, "did you mean 'bonus'"),
+        ({"bonus": 2}, "bonus = 2.0 .* learner forward would not use it"),
+        ({"learner": "lenient", "leniency": "1.000"}, "ambiguous"),
+    ):
+        with pytest.raises(PursuitError, match=words):
+            BatchTrainer(rules, **settings)
+    with pytest.raises(PursuitError, match="cannot have a parameter 'size'"):
+        add_learner(lambda q, steps, settings, size=3: None, name="clash")
+
+
+def test_a_learner_that_calls_the_global_generators_is_seeded(rules, by_hand):
+    @add_learner
+    def noisy(q, steps, settings):
+        q[0, 0] += np.random.random()
+        q[0, 1] += random.random()
+
+    first, again, other = (
+        BatchTrainer(rules, learner="noisy").replay(by_hand, seed).array[0, :2] for seed in (1, 1, 2)
+    )
+    assert (first == again).all()
+    assert (first != other).all()
+
+
+SCALE = 1.0
+
+
+@numba.njit
+def scaled(value):
+    return SCALE * value
+
+
+def test_a_learner_follows_a_global_that_its_helper_reads(rules, by_hand, monkeypatch):
+    @add_learner
+    def helped(q, steps, settings):
+        q[0, 0] = scaled(settings.decay)
+
+    trainer = BatchTrainer(rules, learner="helped")
+    assert trainer.replay(by_hand).array[0, 0] == 0.2
+    monkeypatch.setitem(globals(), "SCALE", 5.0)
+    assert trainer.replay(by_hand).array[0, 0] == 1
+
+
+def test_a_users_name_wins_over_a_later_built_in_but_not_over_the_first_six(rules, by_hand):
+    def double(q, steps, settings):
+        q[0, 0] = 2
+
+    assert BatchTrainer(rules, learner=add_learner(double).__name__).replay(by_hand).array.sum() == 2
+    with pytest.raises(PursuitError, match="cannot be called 'forward'"):
+        add_learner(double, name="forward")
+
+
+def test_training_goes_on_from_a_table(rules, batch):
+    trainer = BatchTrainer(rules)
+    first = trainer.replay(batch[:30])
+    before = first.array.copy()
+    np.testing.assert_array_equal(trainer.replay(batch[30:50], initial=first).array, trainer.replay(batch[:50]).array)
+    np.testing.assert_array_equal(first.array, before)
+    with pytest.raises(PursuitError, match="initial table has shared = False"):
+        trainer.replay(batch[:1], initial=QTable(rules, Learning(shared=False)))

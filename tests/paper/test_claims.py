@@ -4,39 +4,27 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pursuit_mesa.paper.claims import judge_claims, verdict
-from pursuit_mesa.support.statistics import Comparison, compare, summarise
-
-
-def test_a_summary_by_hand():
-    """t(0.975, 2) = 4.3027."""
-    trials = pd.DataFrame({"method": "P", "steps": [1, 2, 3, math.nan]})
-    row = summarise(trials, ["method"], ["steps"]).iloc[0]
-    assert (row["mean"], row["sd"], row["trials"], row["missing"]) == (2, 1, 4, 1)
-    assert row["high"] == pytest.approx(2 + 4.3027 / math.sqrt(3), abs=1e-4)
-
-
-def test_a_paired_comparison_by_hand():
-    """The differences are 1, 2 and 3: t = 2·√3, and with 2 degrees of freedom p = 1 − t/√(t² + 2)."""
-    found = compare(pd.Series([11, 22, 33, math.nan]), pd.Series([10, 20, 30, 40]), paired=True)
-    assert (found.difference, found.effect_size, found.missing) == (2, 2, 1)
-    assert found.p == pytest.approx(1 - math.sqrt(12 / 14))
+from pursuit_mesa import Rules
+from pursuit_mesa.paper.claims import POINTS, STEPS, judge_claims, verdict
+from pursuit_mesa.support.statistics import Comparison, compare
 
 
 def test_the_papers_own_table_does_not_show_p_to_differ_from_ql_in_steps():
     def five_trials(mean, sd):
         return pd.Series(mean + sd * np.array([-1, -1, 0, 1, 1]))
 
-    found = compare(five_trials(98, 5.8), five_trials(169, 94.8))
+    found = compare(five_trials(98, 5.8), five_trials(169, 94.8), STEPS)
     assert found.p == pytest.approx(0.169, abs=0.001)
     assert verdict(found, "≠") == "undecided"
 
 
-def test_constant_and_single_figures():
-    same = pd.Series([100.0] * 3)
-    assert verdict(compare(same, same), ">") == "contradicted"
-    assert verdict(compare(same, 50.0), ">") == "holds"
-    assert verdict(compare(same[:1], 50.0), ">") == "undecided"
+def test_few_equal_figures_are_not_certainty_unless_by_construction():
+    few, many = pd.Series([100.0] * 9), pd.Series([100.0] * 10)
+    assert verdict(compare(few, 50.0, POINTS), ">") == verdict(compare(few, few, POINTS), ">") == "undecided"
+    assert verdict(compare(many, 50.0, POINTS), ">") == "holds"
+    assert verdict(compare(many, many, POINTS), ">") == "contradicted"
+    assert verdict(compare(few, few, POINTS, paired=True, same=True), ">") == "contradicted"
+    assert verdict(compare(few[:1], 50.0, POINTS), ">") == "undecided"
 
 
 @pytest.mark.parametrize(
@@ -54,6 +42,7 @@ def made_up_trials(steps, success, up, ql_earlier):
         for method in steps:
             others = dict.fromkeys(["fig6_down", "fig6_left", "fig6_right", "fig6_stay"], (1 - up[method]) / 4)
             row = {"method": method, "episodes": 10_000, "trial": trial, "fig6_up": up[method], **others}
+            row["failure"] = 0.0
             rows.append(
                 row | {"steps": noise.normal(steps[method], 2), "success": noise.normal(success[method], 0.002)}
             )
@@ -73,3 +62,23 @@ def test_every_claim_can_hold_and_can_be_contradicted(rules):
     reversed_ = [20, 98, 100, 50, 95], [0.9, 0.78, 0.3, 0.74, 0.76], [0.5, 1, 0.2, 0, 1]
     assert verdicts(*reversed_, ql_earlier=0.75) == ["contradicted"] * 6 + ["holds"]
     assert verdicts(*as_claimed, ql_earlier=0.5)[4] == "contradicted"
+
+
+AS_CLAIMED = [
+    dict(zip(["QL", "P", "N", "PN", "NP"], each, strict=True))
+    for each in ([169, 98, 400, 348, 95], [0.57, 0.74, 0.3, 0.78, 0.76], [0.5, 1, 0.2, 0.2, 1])
+]
+
+
+def test_an_unrelated_method_with_a_larger_budget_changes_nothing(rules):
+    trials = made_up_trials(*AS_CLAIMED, 0.75)
+    more = pd.concat([trials, trials[trials["method"] == "P"].assign(method="mixed", episodes=50_000)])
+    assert [claim.verdict for claim in judge_claims(more, rules)] == ["holds"] * 7
+
+
+def test_claims_in_moves_and_none_for_a_team(rules):
+    trials = made_up_trials(*AS_CLAIMED, 0.75)
+    rounds, moves = (judge_claims(trials, rules, unit) for unit in ("rounds", "moves"))
+    assert moves[0].checks[0][:2] == ("steps: N ≥ random play's 667.8", "moves")
+    assert moves[1].checks[0].comparison.difference == pytest.approx(3 * rounds[1].checks[0].comparison.difference)
+    assert judge_claims(trials, Rules(hunters=3)) == []

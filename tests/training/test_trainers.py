@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import numpy as np
 import pytest
 import reference
@@ -8,17 +10,22 @@ from pursuit_mesa import (
     Learning,
     Policy,
     PursuitError,
+    QTable,
     Rules,
+    View,
     add_order,
     collect,
+    diluted,
     evaluate,
     plan,
+    search_order,
+    td_errors,
     train_growing,
+    train_online,
 )
-from pursuit_mesa.game.lookup import state_of
-from pursuit_mesa.learning import planner
-from pursuit_mesa.training.orders import added_orders
+from pursuit_mesa.game.states import state_of
 from pursuit_mesa.support.seeds import derive_seed
+from pursuit_mesa.training import planner
 
 
 def letters(sequence):
@@ -66,15 +73,13 @@ def test_errors(rules, batch):
     counts = f"needs 9,000 positive and 1,000 negative; the batch has {len(batch.positive):,} positive"
     with pytest.raises(PursuitError, match=counts):
         BatchTrainer(rules).train(batch, "PN", 10_000)
-    with pytest.raises(PursuitError, match=r"unknown order 'pn' .*'PN'.* P, N, PN, NP, mixed"):
+    with pytest.raises(PursuitError, match=r"unknown method 'pn' .*'PN'.* P, N, PN, NP, mixed"):
         BatchTrainer(rules).train(batch, "pn", 10)
     with pytest.raises(PursuitError, match="other rules: flee = straight, not any"):
         BatchTrainer(Rules(flee="any")).train(batch, "P", 10)
 
 
-def test_a_users_order(rules, batch, monkeypatch):
-    monkeypatch.setitem(added_orders, "shortest_last", None)
-
+def test_a_users_order(rules, batch):
     @add_order
     def shortest_last(positive, negative, rng):
         both = positive + negative
@@ -104,7 +109,7 @@ def test_the_growing_batch_plays_with_the_table_it_has(rules):
 
 
 def test_the_growing_batch_converges_but_not_on_timeouts_alone():
-    result = train_growing(Rules(size=3, view=3), Learning(alpha=0.1), rng=0, tolerance=5, m=20)
+    result = train_growing(Rules(size=3, view=3), Learning(alpha=0.1), rng=0, tolerance=5, m=20, patience=1)
     assert result.converged
     assert result.changes[-1] <= 5 < min(result.changes[:-1])
     assert not train_growing(Rules(max_rounds=1), rng=0, max_iterations=3).converged
@@ -121,9 +126,139 @@ def test_the_planners_model_is_counted_from_the_episodes(rules):
     """Hunters that always stay leave every other move unknown, though the rules know it."""
     batch = collect(Rules(max_rounds=1), 5, 0, Policy.from_function(rules, lambda view: [0, 0, 0, 0, 1]))
     model = planner.count_model(batch)
-    start = state_of(Board((0, 6), (6, 0), (3, 3)), 7)
+    start = state_of(rules, Board((0, 6), (6, 0), (3, 3)))
     assert model.starts[start] == 1
     assert dict(model.moves[0].todok()) == {(5 * start + 4, start): pytest.approx(5 / (5 + planner.CAUTION))}
     assert model.moves[1].nnz == 0
     with pytest.raises(PursuitError, match="needs a successful episode"):
         plan(batch)
+
+
+def test_the_planner_plans_for_a_random_partner_and_refuses_a_team():
+    rules = Rules(size=4, view=3)
+    batch = collect(rules, 500, 0)
+    alone = plan(batch, random_hunters=1)
+    assert (alone.is_random(0), alone.is_random(1)) == (False, True)
+    assert evaluate(rules, alone).success > evaluate(rules, plan(batch).with_random_hunters(1)).success
+    with pytest.raises(PursuitError, match=r"hunters = 3 .* it is for two hunters"):
+        plan(collect(Rules(size=4, view=3, hunters=3), 50, 0))
+
+
+@pytest.mark.parametrize(
+    ("order", "words"),
+    [
+        (lambda positive, negative, rng: positive[:0], "it gave no episodes"),
+        (lambda positive, negative, rng: [positive], "should be of type EpisodeBatch"),
+        (lambda positive, negative, rng: collect(Rules(flee="any"), 3, 0), "other rules: flee = any"),
+        (lambda positive, negative, rng: 1 / 0, r"line \d+: ZeroDivisionError"),
+    ],
+)
+def test_a_faulty_order_is_named_with_its_place(rules, batch, order, words):
+    add_order(order, name="mine")
+    with pytest.raises(PursuitError, match=f"order 'mine' failed: .*test_trainers.py.*{words}"):
+        BatchTrainer(rules).train(batch, "mine", 10)
+
+
+def test_an_order_that_sees_the_table_and_repeats_episodes(rules, batch):
+    @add_order
+    def until_half(positive, negative, rng, q):
+        while q.array.max() < 50:
+            yield positive[0]
+
+    sequence = BatchTrainer(rules, alpha=0.25, gamma=0, shared=False).arrange(batch, "until_half", 10)
+    assert numbers(sequence) == numbers(batch.positive[0]) * 3  # 25, 43.75, 57.8
+
+
+def test_prioritised_takes_the_largest_error_next(rules, batch):
+    trainer = BatchTrainer(rules, alpha=0.5)
+    sequence = trainer.arrange(batch, "prioritised", 8)
+    assert sorted(numbers(sequence)) == sorted(numbers(trainer.arrange(batch, "PN", 8)))
+    for done in range(1, 8):
+        q, errors = reference.replay(sequence[:done].to_frame(), alpha=0.5), {}
+        for row in reference.rows_of(sequence[done:].to_frame()):
+            view, next_view = (tuple(row[prefix + name] for name in reference.VIEW) for prefix in ("", "next_"))
+            future = 0 if row["outcome"] else max(q.get((0, next_view, each), 0) for each in reference.STEP)
+            error = abs(row["reward"] + 0.99 * future - q.get((0, view, row["action"]), 0))
+            errors[row["episode"]] = max(errors.get(row["episode"], 0), error)
+        assert td_errors(trainer.replay(sequence[:done]), sequence[done:]) == pytest.approx(list(errors.values()))
+        assert errors[numbers(sequence)[done]] == pytest.approx(max(errors.values()))
+
+
+def test_the_search_finds_the_best_and_worst_of_all_orders_of_four_episodes():
+    rules = Rules(size=3, view=3, max_rounds=20)
+    trainer, seen = BatchTrainer(rules, alpha=0.7, tau=10, ratio=0.5), []
+    sequence = trainer.arrange(collect(rules, 60, 2), "NP", 4)
+
+    def time_of(episodes):
+        return evaluate(rules, trainer.replay(episodes)).capture_time
+
+    times = [time_of(sequence[list(each)]) for each in permutations(range(4))]
+    best = search_order(trainer, sequence, rng=1, tries=150, progress=lambda *so_far: seen.append(so_far))
+    assert min(times) == time_of(best) < times[0]
+    assert max(times) == time_of(search_order(trainer, sequence, rng=1, tries=150, worst=True))
+    assert sorted(numbers(best)) == sorted(numbers(sequence))
+    assert (len(seen), seen[0], seen[-1]) == (150, (1, times[0]), (150, min(times)))
+    as_a_method = BatchTrainer(rules, trainer.learning, tries=150).arrange(collect(rules, 60, 2), "best", 4, rng=1)
+    assert time_of(as_a_method) == min(times)
+
+
+def test_any_learner_learns_online_an_episode_at_a_time(rules):
+    trainer, played = BatchTrainer(rules, learner="average"), collect(rules, 1, derive_seed(3, 0))
+    for iteration in range(1, 6):
+        played += collect(rules, 1, derive_seed(3, iteration), trainer.replay(played))
+    result = train_growing(rules, rng=3, m=1, max_iterations=6, learner="average")
+    np.testing.assert_array_equal(result.q.array, trainer.replay(played).array)
+
+
+def test_one_small_change_is_not_convergence(rules):
+    """This seed's first episode fails, which moves no value by more than the tolerance of 0.01."""
+    seed = next(seed for seed in range(9) if collect(rules, 1, derive_seed(seed, 0)).outcomes[0] == "failure")
+    result = train_growing(rules, rng=seed, m=1, max_iterations=20)
+    assert (result.changes[0], result.iterations, result.converged) == (0.01, 20, False)
+
+
+def test_exploring_by_hand(rules):
+    view = View(None, None)
+    greedy, warm = (
+        QTable(rules, Learning(epsilon=0.5, anneal=0.5)),
+        QTable(rules, Learning(tau=1, start_tau=5, anneal=0.5)),
+    )
+    greedy.array[0], warm.array[0] = [1, 1, 0, 0, 0], [2 * np.log(4), 0, 0, 0, 0]
+    assert greedy.probabilities(view, episode=1) == pytest.approx([0.425, 0.425, 0.05, 0.05, 0.05])
+    assert warm.probabilities(view, episode=2) == pytest.approx([0.5, *[0.125] * 4])  # τ is 1 + 4/4
+    assert warm.policy().at(view)[0] == pytest.approx(16 / 20)
+
+
+def test_hunters_that_always_explore_play_the_random_episodes(rules):
+    learning = Learning(epsilon=1, alpha=0.2)
+    expected = reference.replay(collect(rules, 8, 5).to_frame(), alpha=0.2)
+    assert reference.as_dict(train_online(rules, 8, learning, rng=5).to_frame()) == pytest.approx(expected)
+    played = collect(rules, 4, derive_seed(5, 0)) + collect(rules, 4, derive_seed(5, 1))
+    grown = train_growing(rules, learning, 5, m=4, max_iterations=2).q
+    assert reference.as_dict(grown.to_frame()) == pytest.approx(reference.replay(played.to_frame(), alpha=0.2))
+
+
+@pytest.mark.parametrize(
+    ("attempt", "words"),
+    [
+        (
+            lambda rules: train_online(rules, 5, Learning(learner="nonsense")),
+            "learner = 'nonsense' .* QL would not use",
+        ),
+        (lambda rules: train_online(rules, 5, Learning(m=1)), "m = 1 .* QL would not use it"),
+        (lambda rules: train_growing(rules, tries=5), "tries = 5"),
+        (lambda rules: BatchTrainer(rules, epsilon=0.1), "epsilon = 0.1"),
+        (lambda rules: BatchTrainer(rules, random_hunters=2), "one of the 2 hunters has to learn"),
+        (lambda rules: Learning(anneal=0.9), "needs an epsilon or a start_tau"),
+        (lambda rules: Learning(epsilon=0.1, start_tau=3), "only one of them"),
+        (lambda rules: BatchTrainer(rules).train(collect(rules, 5, 0), "QL", 5), "not an order"),
+    ],
+)
+def test_a_setting_is_used_or_refused(rules, attempt, words):
+    with pytest.raises(PursuitError, match=words):
+        attempt(rules)
+
+
+def test_a_diluted_policy_by_hand(rules):
+    upward = Policy.from_function(rules, lambda view: [1, 0, 0, 0, 0])
+    assert diluted(upward, 0.25).array[7] == pytest.approx([0.4, 0.15, 0.15, 0.15, 0.15])

@@ -1,0 +1,256 @@
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+from scipy import stats
+
+from pursuit_mesa import (
+    BatchTrainer,
+    Demand,
+    Experiment,
+    Method,
+    Outcome,
+    Policy,
+    PursuitError,
+    QTable,
+    Rules,
+    Snapshot,
+    add_method,
+    add_order,
+    collect,
+    diluted,
+    evaluate,
+    expert,
+    load_results,
+    run_experiment,
+)
+from pursuit_mesa.engine.play import play_online
+from pursuit_mesa.experiments import trial as trials
+from pursuit_mesa.experiments.folders import RESULT_FILES, result_files
+from pursuit_mesa.experiments.trial import Stream
+from pursuit_mesa.support.atomic import write_files
+
+SMALL = Experiment(budgets=(50, 200), trials=3, evaluation_episodes=50, seed=5)
+
+
+@pytest.fixture(scope="module")
+def results():
+    return run_experiment(SMALL, workers=2)
+
+
+def test_the_trials_table(results):
+    assert list(results.trials)[:7] == ["method", "episodes", "trial", "success", "failure", "timeout", "steps"]
+    assert len(results.trials) == 6 * 2 * 3
+    assert results.trials["steps"].nunique() == 36
+    rows = results.trials.set_index(["method", "episodes", "trial"])
+    for run in (("QL", 50, 1), ("P", 50, 2), ("mixed", 200, 0)):
+        score = evaluate(SMALL.rules, SMALL.train(*run))
+        assert rows.loc[run, ["success", "steps", "capture_time"]].tolist() == [
+            score.success,
+            score.steps,
+            score.capture_time,
+        ]
+
+
+@pytest.mark.parametrize("workers", [1, 7])
+def test_results_do_not_depend_on_the_workers(results, workers):
+    assert_frame_equal(run_experiment(SMALL, workers).trials, results.trials, check_exact=True)
+
+
+def test_a_run_does_not_depend_on_the_others(results):
+    alone = run_experiment(SMALL.replace(methods=("QL", "NP"), budgets=(200,), trials=2)).trials
+    assert_frame_equal(
+        alone, alone[["method", "episodes", "trial"]].merge(results.trials), check_exact=True, check_dtype=False
+    )
+
+
+def test_the_full_protocol_is_near_the_independent_implementations_figures():
+    """Its means over 40 trials: N 84.2 ± 0.5% in 501 ± 7 steps; P 43 ± 11%, and always up in Fig. 6."""
+    experiment = Experiment(methods=("N", "P"), budgets=(10_000,), trials=8, evaluation_episodes=1)
+    means = run_experiment(experiment).trials.groupby("method").mean(numeric_only=True)
+    assert means.loc["N", "success"] == pytest.approx(0.842, abs=0.007)
+    assert means.loc["N", "steps"] == pytest.approx(501, abs=10)
+    assert means.loc["P", "success"] == pytest.approx(0.43, abs=0.15)
+    assert means.loc["P", "fig6_up"] > 0.99
+
+
+def test_budgets_with_a_thousands_separator_are_not_misread():
+    assert Experiment(budgets="100,200").budgets == Experiment(budgets=" 200, 100 ").budgets == (100, 200)
+    assert Experiment(budgets="1000,2000,10000").budgets == (1000, 2000, 10_000)
+    for written in ("1,500", "10,000", "12,500, 25,500", "500 12,500", "1.000", "50, 2.000"):
+        with pytest.raises(PursuitError, match="ambiguous"):
+            Experiment(budgets=written)
+
+
+def test_the_files(results):
+    files = result_files(results)
+    assert set(files) == set(RESULT_FILES)
+    settings = json.loads(files["settings.json"])
+    assert Experiment(**{name: settings[name] for name in Experiment.model_fields}) == SMALL
+    assert {"mesa", "numba", "pursuit-mesa"} <= set(settings["versions"])
+    report = files["report.html"].decode()
+    assert len(re.findall(r'class="verdict (holds|contradicted|undecided)"', report)) == 7
+    assert re.findall(r'(?:src|href)="(.{14})', report) == ["data:image/png"] * 3
+
+
+def test_policies_that_never_succeed_are_counted():
+    results = run_experiment(SMALL.replace(rules=Rules(max_rounds=1), methods=("QL",)))
+    assert results.table("steps").loc["QL", "50"] == "no figure (3 of 3 never succeed)"
+    assert {claim.verdict for claim in results.claims[:3]} == {"undecided"}
+    assert "fig4.png" in result_files(results)
+
+
+def test_the_smallest_board_and_a_single_trial():
+    experiment = SMALL.replace(rules=Rules(size=3, view=3), methods=("PN", "growing", "planner"), trials=1)
+    results = run_experiment(experiment)
+    assert "fig6.png" not in result_files(results)
+    assert "planner (centralised training)" in results.table("success").index
+
+
+def test_discarded_timeouts_are_counted_and_said():
+    experiment = SMALL.replace(rules=Rules(max_rounds=100), methods=("P",), budgets=(50,), trials=1)
+    results = run_experiment(experiment)
+    row = results.trials.iloc[0]
+    played = collect(experiment.rules, int(row["collected"]), SMALL.trial(0).seeds[Stream.COLLECTING])
+    assert (len(played.positive), played.outcomes[-1]) == (50, Outcome.SUCCESS)
+    assert f"{len(played.timeouts)} of the {len(played)} collected" in results.notes()[-1]
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"rules": Rules(max_rounds=1)}, "0% of random episodes are positive and 100.0% time out"),
+        ({"rules": Rules(size=11, max_rounds=6)}, "cannot be had from the limit"),
+        ({"methods": ("QL", "planer")}, "did you mean 'planner'"),
+        ({"methods": ("QL",), "learner": "nonsense"}, "unknown learner"),
+        ({"methods": ("PN",), "epsilon": 0.1}, "epsilon = 0.1 .* none of the methods"),
+        ({"methods": ("QL",), "expertise": 0.1}, "expertise = 0.1 .* none of the methods"),
+        ({"leniency": 3}, "leniency = 3 .* none of the methods"),
+        ({"methods": ("planner",), "step_reward": -1}, "step_reward = -1.0 .* planner reads no rewards"),
+        ({"methods": ("planner",), "hunters": 3}, "it is for two hunters"),
+        ({"expertise": 0.1, "hunters": 3}, "expertise needs a model"),
+        ({"hunters": 4}, "4,669,920 states, and the limit is 2,000,000; size 6 would fit"),
+        ({"max_rounds": "2.000"}, "max_rounds = '2.000' .* ambiguous"),
+        ({"trials": 10_000, "budgets": (1, 2, 3, 4)}, "240,000 runs; the limit is 200,000"),
+    ],
+)
+def test_what_cannot_be_done_is_refused_beforehand(changes, words):
+    with pytest.raises(PursuitError, match=words):
+        run_experiment(SMALL.replace(**changes))
+
+
+@pytest.mark.parametrize("workers", [2, 8])
+def test_results_so_far_are_whole_trials_and_say_how_many(results, workers):
+    seen = []
+    run_experiment(SMALL, workers, seen.append)
+    assert seen[-1].experiment == SMALL
+    for partial in seen:
+        done = partial.trials_done
+        assert_frame_equal(partial.trials, results.trials.query(f"trial < {done}").reset_index(drop=True))
+        assert f"--trials {done} " in partial.experiment.command()
+        assert partial.claims_budget == 200
+    assert seen[0].curves().get_suptitle().startswith(f"{seen[0].trials_done} trial")
+
+
+def test_three_equal_falls_leave_the_oscillation_undecided():
+    found = run_experiment(Experiment(methods=("QL",), trials=3, seed=2, evaluation_episodes=1))
+    check = found.claims[4].checks[-1]
+    assert (check.comparison.difference, check.verdict) == (pytest.approx(-5), "undecided")
+    assert np.isnan([check.comparison.low, check.comparison.p]).all()
+    assert (
+        found.summary.query("measure in ('success', 'timeout')")[["low", "high"]].stack().dropna().between(0, 1).all()
+    )
+
+
+def test_a_learner_that_ignores_order_ties_by_construction():
+    found = run_experiment(SMALL.replace(learner="profit-sharing", methods=("PN", "NP"))).compare("PN", "NP")
+    assert found[["difference", "low", "high"]].to_numpy() == pytest.approx(np.zeros((5, 3)), abs=1e-6)
+    assert found["chance_better"].tolist() == [0.5] * 5
+
+
+def test_comparing_agrees_with_scipy_also_from_the_folder(results, tmp_path):
+    write_files(tmp_path, result_files(results), False)
+    figures = results.trials.query("episodes == 200").pivot(index="trial", columns="method", values="success")
+    for second, test in (("NP", stats.ttest_rel), ("QL", lambda *both: stats.ttest_ind(*both, equal_var=False))):
+        row = load_results(tmp_path).compare("PN", second).set_index("measure").loc["success"]
+        assert row["p"] == pytest.approx(test(figures["PN"], figures[second]).pvalue)
+        assert row["difference"] == pytest.approx(figures["PN"].mean() - figures[second].mean())
+    assert results.compare("PN", "NP")["chance_better"][0] == (figures["PN"] > figures["NP"]).mean()
+    with pytest.raises(PursuitError, match="unknown method 'growing'"):
+        results.compare("PN", "growing")
+    pd.read_csv(tmp_path / "trials.csv")[:-1].to_csv(tmp_path / "trials.csv")
+    with pytest.raises(PursuitError, match="does not hold just the runs"):
+        load_results(tmp_path)
+
+
+def test_settings_that_a_method_does_not_use_are_blank():
+    found = run_experiment(SMALL.replace(methods=("QL", "P", "PN"), learner="lenient", ratio=0.5, decay=0.1, trials=1))
+    shown = found.trials.drop_duplicates("method")[["learner", "leniency", "ratio", "decay", "anneal"]]
+    assert shown.astype(object).fillna("").to_numpy().tolist() == [
+        ["", "", "", "", 1],
+        ["lenient", 5, "", "", ""],
+        ["lenient", 5, 0.5, "", ""],
+    ]
+    assert "None of these methods and learners uses decay = 0.1." in found.notes()
+
+
+def test_scoring_at_another_temperature_and_during_training():
+    experiment = SMALL.replace(methods=("QL",), trials=1, evaluation_tau=3)
+    row, q = run_experiment(experiment).trials.iloc[0], QTable(SMALL.rules)
+    outcomes = np.concatenate(
+        [each.outcomes for each in play_online(q, range(50), SMALL.trial().seeds[Stream.PLAYING])]
+    )
+    assert row["success"] == evaluate(SMALL.rules, q.policy(tau=3)).success
+    assert row["training_success"] == np.mean(outcomes == "success")
+
+
+def test_expertise_collects_with_the_diluted_planner():
+    experiment = SMALL.replace(size=4, view=3, expertise=0.2)
+    rules, seed = experiment.rules, experiment.trial(1).seeds[Stream.COLLECTING]
+    batch = collect(rules, 500, seed, diluted(expert(rules, seed), 0.2))
+    np.testing.assert_array_equal(experiment.train("PN", 50, 1).array, BatchTrainer(rules).train(batch, "PN", 50).array)
+    assert len(batch.positive) > len(collect(rules, 500, seed).positive)
+
+
+def test_a_team_gets_results_but_no_claims():
+    experiment = SMALL.replace(hunters=3, size=4, view=3, placement="random", random_hunters=1, trials=2, budgets=(50,))
+    found = run_experiment(experiment.replace(methods=("QL", "growing", "prioritised"), evaluation_episodes=4000))
+    assert found.trials["sampled_success"].tolist() == pytest.approx(found.trials["success"].tolist(), abs=0.035)
+    assert set(result_files(found)) == set(RESULT_FILES) - {"claims.csv", "fig6.png"}
+    assert "belong to two hunters" in found.notes()[-1]
+
+
+def test_a_learning_curve_scores_each_episode_as_the_class_changes():
+    curve = SMALL.learning_curve("PN", 100, trial=1, points=4)
+    assert curve["episodes"].tolist() == [25, 50, 75, 90, 91, 92, 93, 94, 100]
+    assert curve.dropna(subset="switch")[["episodes", "switch"]].to_numpy().tolist() == [[90, "negative"]]
+    assert curve["steps"][3] == evaluate(SMALL.rules, SMALL.train("P", 90, 1)).steps
+    assert SMALL.learning_curve("QL", 60, points=2)["steps"][0] == evaluate(SMALL.rules, SMALL.train("QL", 30)).steps
+
+
+def test_a_method_of_ones_own():
+    @add_method
+    class Idle(Method):
+        def demand(self, episodes, learning):
+            return Demand(of_any_class=episodes)
+
+        def uses(self, learning):
+            return set()
+
+        def snapshots(self, given, stops):
+            yield Snapshot(given.episodes, Policy.random(given.rules), given.batch[: given.episodes])
+
+    found = run_experiment(SMALL.replace(methods=("Idle",), trials=1))
+    assert found.trials["success"].tolist() == pytest.approx([0.32725375] * 2)
+    assert found.trials["alpha"].isna().all()
+    assert found.experiment.command().endswith("# and --plugin with a file that adds Idle")
+
+
+def test_a_faulty_order_fails_before_any_run_is_scored(monkeypatch):
+    add_order(lambda positive, negative, rng: collect(Rules(size=5), 3, 0), name="foreign")
+    monkeypatch.setattr(trials, "evaluate", lambda *arguments: pytest.fail("the long work began"))
+    with pytest.raises(PursuitError, match="other rules: size = 5, not 7"):
+        run_experiment(SMALL.replace(methods=("QL", "P", "foreign")))

@@ -1,0 +1,101 @@
+import sys
+from functools import partial
+
+import numpy as np
+import pytest
+
+from pursuit_mesa import PursuitError, load_plugin
+from pursuit_mesa.support import limits
+from pursuit_mesa.support.plugins import Code
+from pursuit_mesa.training.method import METHODS
+
+CELL = """
+import numpy as np
+from functools import partial
+KEEP, WEIGHTS, OPTIONS, UNUSED = 3, np.arange(3), {"last": True}, 0
+def inner(x):
+    return x * WEIGHTS.sum()
+def helper(x, step=1):
+    return inner(x) + step
+class Tool:
+    def use(self):
+        return 7
+bound = partial(helper, step=2)
+def order(positive, negative, rng):
+    return [positive[: bound(KEEP) + Tool().use()] for _ in OPTIONS][0]
+"""
+
+
+def digest_of(source, path=None):
+    """As in a notebook, or without a path at a prompt that keeps no source."""
+    if path:
+        path.write_text(source)
+    exec(compile(source, str(path or "<prompt>"), "exec"), names := {"__name__": "cell"})
+    return Code("order", names["order"]).digest()
+
+
+@pytest.mark.parametrize("has_source", [True, False])
+@pytest.mark.parametrize(
+    ("old", "new", "matters"),
+    [
+        ("= 3,", "= 4,", True),
+        ("arange(3)", "arange(4)", True),
+        ("True", "False", True),
+        ("x * W", "x + W", True),
+        ("step=2", "step=3", True),
+        ("return 7", "return 8", True),
+        ("[0]", "[-1]", True),
+        ("}, 0", "}, 1", False),
+        ("import numpy", "\n\nimport numpy", False),
+    ],
+)
+def test_the_digest_follows_all_that_a_function_names(tmp_path, has_source, old, new, matters):
+    before, after = (tmp_path / name if has_source else None for name in ("cell1.py", "cell2.py"))
+    assert (digest_of(CELL, before) != digest_of(CELL.replace(old, new), after)) == matters
+
+
+def test_a_global_changed_later_and_a_closure_count():
+    weights = np.zeros(3)
+    code = Code("order", lambda: partial(sum, weights))
+    before = code.digest()
+    weights[1] = 1
+    assert code.digest() != before
+
+
+def test_a_plugins_file_and_the_modules_it_imports_count(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def digest(helper, comment=""):
+        (tmp_path / "my_helpers.py").write_text(helper)
+        monkeypatch.delitem(sys.modules, "my_helpers", raising=False)
+        plugin = (
+            "import my_helpers, pursuit_mesa\n@pursuit_mesa.add_order\ndef mine(p, n, rng): return p[: my_helpers.KEEP]"
+        )
+        (tmp_path / "mine.py").write_text(plugin + comment)
+        load_plugin(tmp_path / "mine.py")
+        return METHODS["mine"].code.digest()
+
+    assert digest("KEEP = 3") == digest("KEEP = 3")
+    assert len({digest("KEEP = 3"), digest("KEEP = 30"), digest("KEEP = 3", "\nOTHER = 1")}) == 3
+
+
+@pytest.mark.parametrize(
+    ("source", "words"), [("\n\nx = 1 / 0", "line 3: ZeroDiv"), ("\ndef f(:", "line 2: SyntaxError")]
+)
+def test_a_plugin_that_fails_to_load_gives_its_line(tmp_path, source, words):
+    (tmp_path / "mine.py").write_text(source)
+    with pytest.raises(PursuitError, match=f"mine.py, {words}"):
+        load_plugin(tmp_path / "mine.py")
+
+
+@pytest.mark.parametrize("names", limits.CGROUP_FILES)
+def test_the_memory_guard_sees_a_containers_limit(tmp_path, monkeypatch, names):
+    monkeypatch.setattr(limits, "CGROUP", tmp_path)
+    (tmp_path / "memory").mkdir()
+    for name, content in zip(names, ("500000000\n", "450000000\n", f"anon 1\n{names[3]} 50000000\n"), strict=False):
+        (tmp_path / name).write_text(content)
+    with pytest.raises(PursuitError, match=r"needs about 0\.2 GB of memory; 0\.1 GB is free"):
+        limits.require_memory(2e8, "this")
+    (tmp_path / names[0]).write_text("max\n")
+    assert limits.free_memory() > 1e8
