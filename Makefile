@@ -19,12 +19,12 @@ $(VENV)/installed: pyproject.toml requirements.lock
 # Chromium, if there is none: the system's package where we may install one, else Playwright's download.
 browser: setup
 	@$(BIN)/python -m scripts.browser \
-		|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium >/dev/null; } \
+		|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium firefox-esr >/dev/null; } \
 		|| $(BIN)/playwright install chromium \
 		|| echo "No Chromium: the browser tests will be skipped."
 
 test: browser
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 check: setup
 	$(BIN)/ruff check .

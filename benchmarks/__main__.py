@@ -3,9 +3,12 @@ import sys
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks import collection, frames, scaling, trials
+from benchmarks import collection, files, frames, model, release, scaling, scores, startup
 
-SECTIONS = {"collection": collection, "trials": trials, "scaling": scaling, "frames": frames}
+SECTIONS = {
+    each.__name__.removeprefix("benchmarks."): each
+    for each in (files, model, scores, release, collection, scaling, frames, startup)
+}
 
 if __name__ == "__main__":
     table = Table("ratio", "measured", "target", "met", "from", box=None)

@@ -5,19 +5,20 @@ from typing import Any
 
 import numba
 import numpy as np
-from pettingzoo.sisl.pursuit import pursuit
 
 from benchmarks.measure import Ratio, best_seconds
-from pursuit_mesa import PursuitModel, Rules, collect
-from pursuit_mesa.game.lookup import PREY_SLOTS, Tables, state_of, tables
+from pursuit_mesa import Rules, collect
+from pursuit_mesa.game.lookup import tables
+from pursuit_mesa.game.starts import starts_of
 
-EPISODES, MESA_ROUNDS, ZOO_ROUNDS = 40_000, 5000, 1000
+EPISODES = 40_000
+SLOTS = 15  # the prey has 1, 3 or 5 equally likely options, and each count fills 15 slots evenly
 
 
 @numba.njit
-def plain_loop(game: Tables, start: int, max_rounds: int, rng: np.random.Generator, states: Any, actions: Any) -> int:
+def plain_loop(after: Any, after_prey: Any, start: int, max_rounds: int, rng: Any, states: Any, actions: Any) -> int:
     """The obvious loop over the same tables: one draw per move, and the same three bytes stored."""
-    used = rounds = 0
+    used, rounds, live = 0, 0, len(after_prey) - 2
     for _ in range(EPISODES):
         state = start
         for _ in range(max_rounds):
@@ -26,39 +27,28 @@ def plain_loop(game: Tables, start: int, max_rounds: int, rng: np.random.Generat
                 action = int(rng.random() * 5)
                 states[used], actions[used] = state, action
                 used += 1
-                state = game.after_hunter[hunter, state, action]
-                if state >= game.states:
+                state = after[hunter, state, action]
+                if state >= live:
                     break
-            if state < game.states:
-                state = game.after_prey[state, int(rng.random() * PREY_SLOTS)]
-            if state >= game.states:
+            if state < live:
+                state = after_prey[state, int(rng.random() * SLOTS)]
+            if state >= live:
                 break
     return rounds
 
 
 def ratios() -> Iterator[Ratio]:
     rules = Rules()
-    batch, model = collect(rules, EPISODES, 0), PursuitModel(rules, rng=0)
-    start, room = state_of(model.board, rules.size), 2 * batch.transitions
-    zoo = pursuit.env(x_size=7, y_size=7, n_pursuers=2, n_evaders=1, obs_range=5)
-    zoo.reset(seed=0)
+    batch, game, start = collect(rules, EPISODES, 0), tables(rules), int(starts_of(rules).states[0])
+    reached = game.prey_chances[game.prey_rows].cumsum(axis=1)[:, None] <= (np.arange(SLOTS)[:, None] + 0.5) / SLOTS
+    after_prey, room = np.take_along_axis(game.after[-1], reached.sum(axis=2), axis=1), 2 * batch.transitions
 
     def plain() -> int:
         stores = np.empty(room, np.uint16), np.empty(room, np.uint8)
-        return plain_loop(tables(rules), start, rules.max_rounds, np.random.default_rng(0), *stores)
+        return plain_loop(game.after, after_prey, start, rules.max_rounds, np.random.default_rng(0), *stores)
 
-    def mesa() -> None:
-        for _ in range(MESA_ROUNDS):
-            model.step()
-
-    def pettingzoo() -> None:
-        for action in np.random.default_rng(0).integers(5, size=2 * ZOO_ROUNDS):
-            if any(zoo.last()[2:4]):
-                zoo.reset()
-            zoo.step(action)
-
-    times = best_seconds(lambda: collect(rules, EPISODES, 0), mesa, pettingzoo, plain, repeats=7)
-    ours, *others = np.array([batch.rounds.sum(), MESA_ROUNDS, ZOO_ROUNDS, plain()]) / times
-    targets = {"our Mesa model": 500, "PettingZoo's pursuit": 15_000, "a plain numba loop": 1.5}
-    for (name, target), theirs in zip(targets.items(), others, strict=True):
-        yield Ratio(f"collection / {name}", ours / theirs, target, True, f"{ours:,.0f} and {theirs:,.0f} rounds/s")
+    ours, theirs = np.array([batch.rounds.sum(), plain()]) / best_seconds(
+        lambda: collect(rules, EPISODES, 0), plain, repeats=9
+    )
+    detail = f"{ours / 1e6:.0f} and {theirs / 1e6:.0f} million rounds/s"
+    yield Ratio("collection / a plain numba loop", theirs / ours, 0.62, False, detail)

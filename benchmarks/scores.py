@@ -19,7 +19,10 @@ def plain_success(rules: Rules, policy: Policy) -> float:
     game, matrices = tables(rules), []
     choices = [*policy.array[policy.rows(rules)], game.prey_chances[game.prey_rows[:-2]]]
     for after, chances in zip(game.after, choices, strict=True):
-        chances, sources = np.vstack([chances, np.full((2, 5), 0.2)]), np.repeat(np.arange(len(after), dtype=np.int32), 5)
+        chances, sources = (
+            np.vstack([chances, np.full((2, 5), 0.2)]),
+            np.repeat(np.arange(len(after), dtype=np.int32), 5),
+        )
         matrices.append(sparse.csr_array((chances.ravel(), (after.ravel().astype(np.int32), sources))))
         matrices[-1].eliminate_zeros()
     mass, _ = start_mass(rules, None)
@@ -30,7 +33,7 @@ def plain_success(rules: Rules, policy: Policy) -> float:
 
 
 def ratios() -> Iterator[Ratio]:
-    experiment = Experiment(hunters=3)
+    experiment = Experiment(rules=Rules(hunters=3))
     rules, policies = experiment.rules, [as_policy(experiment.train(order, 10_000)) for order in ORDERS]
     found: dict[str, list[float]] = {}
     ours, plain = best_seconds(

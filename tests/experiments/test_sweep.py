@@ -23,7 +23,7 @@ from pursuit_mesa import (
 from pursuit_mesa.experiments import cluster as clusters
 from pursuit_mesa.experiments import collecting
 from pursuit_mesa.experiments.run import require_possible
-from pursuit_mesa.figures.render import render
+from pursuit_mesa.figures.render import _installed_fallbacks, render
 
 ROOT = Path(__file__).parents[2]
 TOML = """title = "Größe $x^$ <b>"
@@ -210,8 +210,11 @@ def test_distances_are_ranked_on_one_seed_and_reported_on_another(tmp_path):
     assert_frame_equal(load_results(tmp_path).distances, results.distances)
 
 
+@pytest.mark.filterwarnings("error:Glyph")
 def test_a_japanese_title_has_all_its_glyphs(tmp_path):
-    """Matplotlib warns of each one that it lacks, and warnings are errors here."""
+    """Matplotlib warns of each one that it lacks."""
+    if not _installed_fallbacks():
+        pytest.skip("no Japanese font is installed")
     figure = sweep(Study(title="追跡問題の順序", trials=1, sweep={"episodes": 5}), tmp_path).plots()["plot1.png"]
     assert render(figure).startswith(b"\x89PNG")
     assert len(figure.texts[0].get_fontfamily()) > 1
@@ -265,6 +268,7 @@ def test_the_shipped_studies_are_possible(path):
 
 
 @pytest.mark.slow
+@pytest.mark.cluster
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
 def test_a_cluster_that_loses_a_worker_gives_the_same_table(tmp_path):
     distributed, psutil = pytest.importorskip("distributed"), pytest.importorskip("psutil")
@@ -298,6 +302,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_table(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.cluster
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
 def test_a_cluster_without_workers_or_whose_scheduler_goes_away(tmp_path, monkeypatch, capfd):
     distributed = pytest.importorskip("distributed")
