@@ -15,12 +15,11 @@ from pursuit_mesa.support.settings import THOUSANDS
 
 ROWS_AT_ONCE = 100_000
 SEPARATORS = ",;\t|"
-HEADER = re.compile(r"\bprey_dx\b", re.IGNORECASE)  # a column that every kind of table has
 LONGEST_LINE = 16_384
 PLAIN = str.maketrans(",−", ".-")  # the decimal comma and the minus sign of some locales
 
 
-def read_csv(file: BinaryIO) -> Generator[pd.DataFrame, None, None]:
+def read_csv(file: BinaryIO, telltale: str) -> Generator[pd.DataFrame, None, None]:
     """Cells stay text, each distinct one stored once. As floats they would lose digits, or hide that 2 was 2.000."""
     head = file.read(LONGEST_LINE)
     require_memory_to_read(file.seek(0, 2) * head.count(b"\n") // len(head))
@@ -28,7 +27,7 @@ def read_csv(file: BinaryIO) -> Generator[pd.DataFrame, None, None]:
     # UTF-8 or 16. All that matters in a table is ASCII, so a title in another encoding does no harm.
     with TextIOWrapper(file, json.detect_encoding(head), errors="replace") as text:
         try:
-            line, separator, names = _find_header(text)
+            line, separator, names = _find_header(text, telltale)
             text.seek(0)
             for piece in pd.read_csv(
                 text,
@@ -48,14 +47,14 @@ def read_csv(file: BinaryIO) -> Generator[pd.DataFrame, None, None]:
             raise PursuitError(f"the CSV file is truncated or damaged ({' '.join(str(error).split())})") from None
 
 
-def _find_header(text: TextIOWrapper) -> tuple[int, str, list[str]]:
+def _find_header(text: TextIOWrapper, telltale: str) -> tuple[int, str, list[str]]:
     """Its line number, its separator and its names."""
     for number in range(1, 101):
         line = text.readline(LONGEST_LINE)
         separator = max(SEPARATORS, key=line.count)
-        if HEADER.search(line) and line.count(separator) > 3:
+        if re.search(rf"\b{telltale}\b", line, re.IGNORECASE) and line.count(separator) > 3:
             return number, separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    raise PursuitError("this is not a batch, Q-table or policy in Parquet or CSV: it has no column prey_dx")
+    raise PursuitError(f"this is not a table of ours in Parquet or CSV: it has no column {telltale}")
 
 
 def _with_plain_numbers(column: pd.Categorical, separator: str) -> pd.Categorical:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -68,11 +69,11 @@ class EpisodeBatch:
     def nbytes(self) -> int:
         return sum(array.nbytes for array in self.moves)
 
-    @property
+    @cached_property
     def positive(self) -> Self:
         return self[self.moves.episodes["outcome"] == SUCCESS]
 
-    @property
+    @cached_property
     def negative(self) -> Self:
         return self[self.moves.episodes["outcome"] == FAILURE]
 

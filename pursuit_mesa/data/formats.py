@@ -35,8 +35,8 @@ def write_table(pieces: Iterable[pd.DataFrame], file: BinaryIO, format_: str) ->
             out.write_table(table)
 
 
-def read_table(file: BinaryIO) -> Generator[pd.DataFrame, None, None]:
-    """Rows are labelled with their number in the file."""
+def read_table(file: BinaryIO, telltale: str = "prey_dx") -> Generator[pd.DataFrame, None, None]:
+    """Rows are labelled with their number in the file. A CSV's header is the line that names the `telltale` column."""
     head = file.read(4)
     file.seek(0)
     if not head:
@@ -44,7 +44,7 @@ def read_table(file: BinaryIO) -> Generator[pd.DataFrame, None, None]:
     for signature, what in UNREAD.items():
         if head.startswith(signature):
             raise PursuitError(f"only Parquet and CSV are read, and this file is {what}")
-    with closing((read_parquet if head == b"PAR1" else read_csv)(file)) as pieces:
+    with closing(read_parquet(file) if head == b"PAR1" else read_csv(file, telltale)) as pieces:
         yield from _ahead(pieces)
 
 

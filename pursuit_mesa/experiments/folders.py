@@ -4,10 +4,14 @@ import json
 from itertools import count
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from pursuit_mesa.data.columns import Columns
+from pursuit_mesa.data.formats import read_table
 from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.experiments.journal import LABEL, Journal, read_label
+from pursuit_mesa.experiments.measures import FIG6_MEASURES, MEASURES
 from pursuit_mesa.experiments.report import report_html
 from pursuit_mesa.experiments.results import Results
 from pursuit_mesa.experiments.study import Study
@@ -17,6 +21,8 @@ from pursuit_mesa.paper.claims import claims_frame
 from pursuit_mesa.support.atomic import write_files
 from pursuit_mesa.support.csv import csv_bytes
 from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.support.limits import MAX_EPISODES
+from pursuit_mesa.support.statistics import ROUNDING
 from pursuit_mesa.support.versions import versions
 
 RESULT_FILES = ("trials.csv", "claims.csv", "settings.json", "fig4.png", "fig5.png", "fig6.png", "report.html")
@@ -92,13 +98,32 @@ def load_results(folder: str | Path) -> Results | SweepResults:
     try:
         settings = json.loads((folder / "settings.json").read_bytes())
         experiment = Experiment(**{name: settings[name] for name in Experiment.model_fields if name in settings})
-        trials = pd.read_csv(folder / "trials.csv", keep_default_na=False, na_values="")
-        figures = trials[["success", "failure", "timeout", "steps", "trial", "episodes"]].astype(float)
-        made = trials.groupby(["method", "episodes"], sort=False)["trial"].agg(sorted).to_dict()
-    except (ValueError, KeyError, TypeError) as error:
-        raise PursuitError(f"{folder}: settings.json or trials.csv is not as it was written ({error})") from None
-    if figures.empty or made != {
-        (run.method, run.episodes): list(range(experiment.trials)) for run in experiment.runs()
-    }:
-        raise PursuitError(f"{folder}: trials.csv does not hold just the runs that settings.json names")
-    return Results(experiment, trials)
+    except (ValueError, TypeError) as error:
+        raise PursuitError(f"{folder / 'settings.json'}: {error}") from None
+    try:
+        return Results(experiment, _read_trials(folder / "trials.csv", experiment))
+    except PursuitError as error:
+        raise PursuitError(f"{folder / 'trials.csv'}: {error}") from None
+
+
+def _read_trials(path: Path, experiment: Experiment) -> pd.DataFrame:
+    """It may have been through a spreadsheet."""
+    with path.open("rb") as file:
+        columns = Columns(pd.concat(Columns(piece).frame.astype(object) for piece in read_table(file, "sampled_steps")))
+    columns.require(["method", "episodes", "trial", "success", "failure", "timeout", "steps", *FIG6_MEASURES])
+    numbers = columns.frame.apply(pd.to_numeric, errors="coerce")
+    for name, measure in (MEASURES | FIG6_MEASURES).items():
+        if name in columns:
+            fits = numbers[name].between(measure.lowest - ROUNDING, measure.highest + ROUNDING) | columns[name].isna()
+            columns.refuse_cells(name, ~fits.to_numpy(), f"a number from {measure.lowest} to {measure.highest}")
+    words = columns.frame.loc[:, (numbers.isna() & columns.frame.notna()).any()]
+    trials = numbers.assign(**words).assign(
+        method=np.array(experiment.methods)[columns.words("method", [each.lower() for each in experiment.methods])],
+        episodes=columns.whole_numbers("episodes", 1, MAX_EPISODES).astype(int),
+        trial=columns.whole_numbers("trial", 0, experiment.trials - 1).astype(int),
+    )
+    wanted = pd.MultiIndex.from_product([experiment.methods, experiment.budgets, range(experiment.trials)])
+    found = pd.MultiIndex.from_frame(trials[["method", "episodes", "trial"]])
+    if not found.sort_values().equals(wanted.sort_values()):
+        raise PursuitError("it does not hold just the runs that settings.json names")
+    return trials.iloc[found.get_indexer(wanted)].reset_index(drop=True)

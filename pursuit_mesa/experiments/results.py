@@ -22,7 +22,7 @@ from pursuit_mesa.game.starts import has_fig6
 from pursuit_mesa.paper.claims import Claim, claims_budget, judge_claims
 from pursuit_mesa.paper.distance import Distance, distance
 from pursuit_mesa.paper.presets import FIT_NOTE, per_round
-from pursuit_mesa.paper.reported import BUDGETS, reported
+from pursuit_mesa.paper.reported import reported
 from pursuit_mesa.support.errors import PursuitError, unknown
 from pursuit_mesa.support.statistics import Measure, summarise
 from pursuit_mesa.training.method import method_label
@@ -136,10 +136,8 @@ class Results:
         """The paper's Figs. 4 and 5, with these results and the others' next to them on the same axes."""
         ours = [(each._heading, each._shown_summary) for each in (self, *others)]
         for each in (self, *others):
-            if each.experiment.rules.hunters != 2 or not set(each.experiment.budgets) & set(BUDGETS):
-                raise PursuitError(
-                    f"{each!r} cannot stand beside the paper: it needs two hunters and one of its budgets"
-                )
+            if each._papers.merge(each.trials[["method", "episodes"]]).empty:
+                raise PursuitError(f"{each!r} cannot stand beside the paper: it needs two hunters, and one of its runs")
         return side_by_side([("The paper\n5 trials", reported()), *ours])
 
     @property

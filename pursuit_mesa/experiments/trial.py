@@ -60,9 +60,9 @@ class Trial:
             )
         if batch is None:
             batch = next(self.collections([run])).batch if self.batch is None else self.batch
-        given = Assignment(
-            run.rules, run.learning, run.episodes, self.seeds[Stream.ARRANGING], replace(batch, rules=run.rules)
-        )
+        if batch.rules != run.rules:  # they differ only in what the collecting hunters ignored
+            batch = replace(batch, rules=run.rules)
+        given = Assignment(run.rules, run.learning, run.episodes, self.seeds[Stream.ARRANGING], batch)
         return method.snapshots(given, stops)
 
     def measure(self, runs: Sequence[Run]) -> dict[Run, Row]:

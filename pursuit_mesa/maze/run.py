@@ -27,5 +27,5 @@ def run_maze(
 
 
 def maze_files(model: MazeModel, paths: dict[int, list[int]]) -> dict[str, bytes]:
-    curve = render(steps_curve(model.lengths, model.maze.shortest))
+    curve = render(steps_curve(model.lengths, model.maze.shortest, model.given_up))
     return dict(zip(FILES, (csv_bytes(model.episodes_frame()), curve, maze_gif(model.maze, paths)), strict=True))

@@ -57,7 +57,7 @@ class Settings(BaseModel):
 
     def changed(self) -> dict[str, Any]:
         """The settings that are not at their defaults."""
-        defaults = type(self)().flat()
+        defaults = _defaults(type(self))
         return {name: value for name, value in self.flat().items() if name not in defaults or value != defaults[name]}
 
     def replace(self, **changes: Any) -> Self:
@@ -89,6 +89,11 @@ class Settings(BaseModel):
         if first["type"] == "extra_forbidden":
             return unknown("setting", first["loc"][0], cls.flat_fields())
         return explain(error, str(first["loc"][0]) if first["loc"] else cls.__name__)
+
+
+@cache
+def _defaults(cls: type[Settings]) -> dict[str, Any]:
+    return cls().flat()
 
 
 @cache

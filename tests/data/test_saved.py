@@ -133,7 +133,11 @@ def test_newer_versions_and_other_kinds_of_file(things, tmp_path):
     save(things["q"], tmp_path / "q.csv")
     with (tmp_path / "q.csv").open("rb") as file, pytest.raises(PursuitError, match=r"batch .* holds a Q-table"):
         saved.read(file, "q.csv", (EpisodeBatch,))
-    for content, words in ((b"", "empty"), (b"\x89PNG\xff\x00" * 99, "not a batch"), (b"a,b\n1,2\n", "not a batch")):
+    for content, words in (
+        (b"", "empty"),
+        (b"\x89PNG\xff\x00" * 99, "no column prey_dx"),
+        (b"a,b\n1,2\n", "no column prey_dx"),
+    ):
         (tmp_path / "other.csv").write_bytes(content)
         with pytest.raises(PursuitError, match=words):
             load(tmp_path / "other.csv")

@@ -2,7 +2,6 @@ import json
 import re
 
 import numpy as np
-import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 from scipy import stats
@@ -181,7 +180,12 @@ def test_comparing_agrees_with_scipy_also_from_the_folder(results, tmp_path):
     assert results.compare("PN", "NP")["chance_better"][0] == (figures["PN"] > figures["NP"]).mean()
     with pytest.raises(PursuitError, match="unknown method 'growing'"):
         results.compare("PN", "growing")
-    pd.read_csv(tmp_path / "trials.csv")[:-1].to_csv(tmp_path / "trials.csv")
+    results.trials[::-1].rename(columns=str.upper).to_csv(tmp_path / "trials.csv", sep=";", decimal=",")
+    assert_frame_equal(load_results(tmp_path).summary, results.summary)
+    results.trials.assign(success=100 * results.trials["success"]).to_csv(tmp_path / "trials.csv")
+    with pytest.raises(PursuitError, match=r"trials\.csv: row 2: success is .* a number from 0 to 1"):
+        load_results(tmp_path)
+    results.trials[:-1].to_csv(tmp_path / "trials.csv")
     with pytest.raises(PursuitError, match="does not hold just the runs"):
         load_results(tmp_path)
 
