@@ -66,10 +66,12 @@ def _on_worker(job: Callable[[], Any], release: str, added: list[tuple[str, str,
 @contextmanager
 def _quiet(name: str) -> Iterator[None]:
     """Dask logs the tracebacks of what our one line says."""
-    logger = logging.getLogger(name)
-    level = logger.level
-    logger.setLevel(logging.CRITICAL + 1)
+    loggers = [logging.getLogger(each) for each in list(logging.root.manager.loggerDict) if each.split(".")[0] == name]
+    levels = [logger.level for logger in loggers]
+    for logger in loggers:
+        logger.setLevel(logging.CRITICAL + 1)
     try:
         yield
     finally:
-        logger.setLevel(level)
+        for logger, level in zip(loggers, levels, strict=True):
+            logger.setLevel(level)

@@ -32,8 +32,9 @@ def compare_methods(trials: pd.DataFrame, first: str, second: str, episodes: int
     if ours.empty or theirs.empty:
         raise PursuitError(f"{first} and {second} were not both run with {episodes:,} episodes", "episodes")
     paired, rows = all(map(_shares_episodes, (first, second))), []
-    for name in ours.columns.intersection(list(MEASURES)):  # results of an earlier release lack some
-        measure = MEASURES[name]
+    for name, measure in MEASURES.items():
+        if name not in trials:  # results of an earlier release lack some
+            continue
         found = compare(ours[name], theirs[name], measure, paired, same_policies(ours, theirs))
         statistic = "median" if measure.heavy_tailed else "mean"
         chance = chance_of_beating(ours[name], theirs[name], measure, paired)

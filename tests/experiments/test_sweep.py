@@ -1,5 +1,9 @@
 import json
 import shutil
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import pandas as pd
@@ -20,7 +24,6 @@ from pursuit_mesa import (
     run_experiment,
     sweep,
 )
-from pursuit_mesa.experiments import cluster as clusters
 from pursuit_mesa.experiments import collecting
 from pursuit_mesa.experiments.run import require_possible
 from pursuit_mesa.figures.render import _installed_fallbacks, render
@@ -303,23 +306,47 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_table(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.cluster
-@pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
-def test_a_cluster_without_workers_or_whose_scheduler_goes_away(tmp_path, monkeypatch, capfd):
-    distributed = pytest.importorskip("distributed")
-    study = Study(trials=60, settings={"episodes": 2000}, sweep={"order": "PN"})
-    options = {"n_workers": 0, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with distributed.LocalCluster(processes=False, protocol="tcp", silence_logs=51, **options) as cluster:
-        monkeypatch.setattr(clusters, "PATIENCE", 1)
-        with pytest.raises(PursuitError, match="has had no workers"):
-            sweep(study, tmp_path, scheduler=cluster.scheduler_address)
-        monkeypatch.undo()
-        cluster.scale(1)
-        with pytest.raises(PursuitError, match="has gone away; finished runs are kept"):
-            sweep(
-                study,
-                tmp_path,
-                scheduler=cluster.scheduler_address,
-                progress=lambda done, _: done == 1 and cluster.sync(cluster.scheduler.close),
-            )
-    assert 1 <= len(load_results(tmp_path).table) < 60
-    assert "Traceback" not in capfd.readouterr().err
+def test_a_cluster_without_workers_or_whose_scheduler_is_killed(tmp_path):
+    pytest.importorskip("distributed")
+    (tmp_path / "s.toml").write_text('trials = 500\n[sweep]\norder = "PN"\nepisodes = 1000')
+    local = [
+        "--host",
+        "127.0.0.1",
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+        "--scheduler-file",
+        "at.json",
+    ]
+    with ExitStack() as stack:
+
+        def start(*arguments, stderr=subprocess.DEVNULL):
+            process = subprocess.Popen([sys.executable, *arguments], cwd=tmp_path, stderr=stderr, text=True)
+            stack.callback(stack.enter_context(process).kill)
+            return process
+
+        def wait_for(name, process):
+            while not ((tmp_path / name).exists() and (tmp_path / name).stat().st_size):
+                assert process.poll() is None
+                time.sleep(0.1)
+
+        wait_for("at.json", scheduler := start("-m", "dask", "scheduler", "--port", "0", *local))
+        line = [
+            "sweep",
+            "s.toml",
+            "--out",
+            "out",
+            "--scheduler",
+            json.loads((tmp_path / "at.json").read_text())["address"],
+        ]
+        impatient = "from pursuit_mesa.experiments import cluster; cluster.PATIENCE = 1"
+        impatient += "; from pursuit_mesa.__main__ import main; main()"
+        said = start("-c", impatient, *line, stderr=subprocess.PIPE).communicate()[1]
+        assert "has had no workers" in said.splitlines()[-1]
+        start("-m", "dask", "worker", "--nthreads", "1", "--no-nanny", *local)
+        wait_for("out/runs.jsonl", client := start("-m", "pursuit_mesa", *line, stderr=subprocess.PIPE))
+        scheduler.kill()
+        said = client.communicate()[1]
+    assert "has gone away; finished runs are kept" in said.splitlines()[-1]
+    assert "Traceback" not in said
+    assert 1 <= len(load_results(tmp_path / "out").table) < 500
