@@ -43,9 +43,8 @@ class Conditions(Settings):
 
     @classmethod
     def _gathered(cls, values: dict[str, Any]) -> dict[str, Any]:
-        preset = cls._of_preset(values.pop("preset", None))
-        groups = (values.get(name, {}) for name in ("rules", "learning"))
-        named = {name for group in groups for name in (group.given() if isinstance(group, Settings) else group)}
+        preset, values = cls._of_preset(values.pop("preset", None)), super()._gathered(values)
+        named = {name for group in values.values() if isinstance(group, Settings) for name in group.given()}
         return super()._gathered({name: value for name, value in preset.items() if name not in named} | values)
 
     @classmethod

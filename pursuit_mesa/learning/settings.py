@@ -7,7 +7,7 @@ from typing import Any, Self
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, field_validator, model_validator
 from pydantic.fields import FieldInfo
 
-from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.support.errors import PursuitError, require_type
 from pursuit_mesa.support.limits import MAX_EPISODES, MAX_HUNTERS
 from pursuit_mesa.support.registry import REGISTRIES
 from pursuit_mesa.support.settings import Settings, as_typed, explain, not_allowed
@@ -97,6 +97,7 @@ class Learning(Settings):
                     name: _valid(name, fields[name], values.pop(name))
                 }
         if "parameters" in values:
+            require_type("parameters", values["parameters"], dict, tuple, list)
             values["parameters"] = sorted(dict(values["parameters"]).items())
         return values
 

@@ -8,7 +8,7 @@ from typing import Any, Self, get_args
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 from pydantic.fields import FieldInfo
 
-from pursuit_mesa.support.errors import PursuitError, unknown
+from pursuit_mesa.support.errors import PursuitError, require_type, unknown
 
 THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}[.,]\d{3}\s*")  # a number with either three decimals or a thousands separator
 PLAINER = {  # than pydantic's own words
@@ -74,8 +74,10 @@ class Settings(BaseModel):
     @classmethod
     def _gathered(cls, values: dict[str, Any]) -> dict[str, Any]:
         for name, group in _groups(cls).items():
-            if members := {each: values.pop(each) for each in group.flat_fields() if each in values}:
-                values[name] = group.model_validate(values.get(name, {})).replace(**members)
+            members = {each: values.pop(each) for each in group.flat_fields() if each in values}
+            require_type(name, given := values.get(name, {}), group, dict)
+            if members or isinstance(given, dict):
+                values[name] = group(**(given if isinstance(given, dict) else given.given()) | members)
         return values
 
     @field_validator("*", mode="before")
