@@ -24,12 +24,13 @@ def main() -> None:
         click("Play")
         expect(page.locator(".chase").last).to_contain_text("Endless chase")
         expect(page.locator(".play")).to_have_text("Play")
-        page.screenshot(path=IMAGES / "watch.png", clip={"x": 0, "y": 0, "width": 1280, "height": 590})
+        page.screenshot(path=IMAGES / "watch.png", clip={"x": 0, "y": 0, "width": 1280, "height": 660})
 
         click("Inspect")
         click("Fig. 6")
         expect(page.locator(".history:not(.stale) img")).to_be_visible()
-        page.wait_for_timeout(2000)
+        page.mouse.move(0, 0)
+        page.wait_for_timeout(3000)
         page.screenshot(path=IMAGES / "inspect.png")
 
 

@@ -17,7 +17,7 @@ def guard(app: Starlette) -> None:
     inner = app.middleware_stack or app.build_middleware_stack()
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or not (reason := _refusal(scope)):
+        if scope["type"] == "lifespan" or not (reason := refusal(scope)):
             await inner(scope, receive, send)
         else:
             await (PlainTextResponse(reason, 403) if scope["type"] == "http" else WebSocketClose())(
@@ -27,7 +27,8 @@ def guard(app: Starlette) -> None:
     app.middleware_stack = guarded
 
 
-def _refusal(scope: Scope) -> str:
+def refusal(scope: Scope) -> str:
+    """Why a request is not served; empty if it is."""
     headers = Headers(scope=scope)
     host, origin = headers.get("host", "").lower(), headers.get("origin")
     if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):

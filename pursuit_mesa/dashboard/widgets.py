@@ -146,7 +146,12 @@ def FormFields(form: Form, then: Callable[[], Any], group: str | None = None) ->
 @cache
 def html(tag: str) -> Any:
     """A component for each tag, as a widget that is used again for another keeps its first."""
-    return solara.component(lambda **properties: solara.v.Html(tag=tag, **properties))
+
+    @solara.component
+    def Element(**properties: Any) -> solara.Element:
+        return solara.v.Html(tag=tag, **properties)
+
+    return Element
 
 
 def box(*classes: str) -> Any:

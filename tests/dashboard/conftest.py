@@ -53,7 +53,7 @@ def open_tab(browser):
 
 @pytest.fixture
 def visit(server, open_tab):
-    """Opens the dashboard at a query. A traceback on the server fails the test."""
+    """Opens the dashboard at a query. A traceback or a warning on the server fails the test."""
     url, log = server
     before = len(log.read_text())
 
@@ -63,7 +63,7 @@ def visit(server, open_tab):
         return page
 
     yield visit_
-    assert "Traceback" not in log.read_text()[before:]
+    assert not re.search("Traceback|Warning", log.read_text()[before:])
 
 
 @pytest.fixture

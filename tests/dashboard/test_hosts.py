@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 import sys
 from http.client import HTTPConnection
 from pathlib import Path
@@ -18,6 +19,7 @@ from dashboard.using import (
     click,
     expect_status,
 )
+from pursuit_mesa.dashboard.guard import refusal
 from scripts.browser import serving, wait_until_listening
 from scripts.firefox import find_firefox, firefox
 
@@ -58,6 +60,13 @@ def assert_only_its_own_page_is_served(url):
 
 def test_other_origins_and_host_names_are_refused(server):
     assert_only_its_own_page_is_served(server[0])
+
+
+def test_a_server_open_to_other_machines_answers_to_any_name_but_only_to_its_own_page():
+    with socket.create_server(("0.0.0.0", 0)) as listener:
+        scope = {"server": ("127.0.0.1", listener.getsockname()[1]), "headers": [(b"host", b"lab.test")]}
+        for origin, is_refused in ((b"http://lab.test", False), (b"http://other.test", True)):
+            assert bool(refusal(scope | {"headers": [*scope["headers"], (b"origin", origin)]})) == is_refused
 
 
 def test_solara_run_app_py(open_tab, tmp_path):

@@ -62,7 +62,7 @@ def test_a_loop_is_one_click_from_playing_and_the_learning_curve_is_drawn(visit,
     click(page, "in Python")
     expect(page.locator(".snippet")).to_contain_text("experiment.train('NP', 2000, trial=0)")
     click(page, "Export")
-    assert b"<svg" in download(page, "maps.svg", tmp_path).read_bytes()
+    assert b"<svg" in download(page, "maps-and-loops.svg", tmp_path).read_bytes()
 
 
 def test_a_team_from_random_starts_on_every_page(visit, tmp_path):

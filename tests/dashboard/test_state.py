@@ -126,6 +126,9 @@ def test_in_a_large_game_the_exact_chances_wait_to_be_asked_for(monkeypatch):
     assert lab.inspector.has_chances
     lab.player.command("round")
     assert not lab.inspector.has_chances
+    lab.inspector.keep_reckoning()
+    settle(lab.inspector.reckoning)
+    assert lab.inspector.has_chances
 
 
 def test_a_link_may_name_a_preset():

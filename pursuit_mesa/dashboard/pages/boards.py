@@ -17,7 +17,7 @@ BUTTONS = [
 ]
 
 
-def board_picture(player: BoardPlayer, side: int, **layers: Any) -> dict[str, Any]:
+def board_picture(player: BoardPlayer, side: int, origin: str = "", **layers: Any) -> dict[str, Any]:
     game, picked = player.playback.games[side], player.picked
     model, held = game.model, picked[1] if picked and picked[0] == side else None
     past = [each.board for each in model.history[-len(model.board.cells) * TRAIL :]]
@@ -26,6 +26,7 @@ def board_picture(player: BoardPlayer, side: int, **layers: Any) -> dict[str, An
         "status": model.status,
         "held": "" if held is None else f"Pick a cell for {names[held]}, or its own cell to put it down.",
         "tally": " · ".join(f"{model.tally[each]:,} {each}" for each in Outcome),
+        **({"origin": origin} if origin else {}),
         "previous": f"The episode before: {game.previous.ending}." if game.previous else "",
         "chase": _chase_message(game),
     }

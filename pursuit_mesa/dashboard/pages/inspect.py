@@ -29,6 +29,7 @@ def Inspect(lab: Lab) -> None:
     player, inspector = lab.player, lab.inspector
     player.moved.watch()
     solara.use_effect(inspector.train, [inspector.basis])
+    solara.use_effect(inspector.keep_reckoning, [player.playback.model.round])
     topic = lab.picked("topic", TOPICS)
     with player.lock:
         acting, model = player.playback.policies[0], player.playback.model
@@ -74,12 +75,14 @@ def Explanation(lab: Lab, policy: Trained, topic: str) -> None:
         image(ready.image, "The exact score against the episodes learned from", "learning-curve")
     else:
         loops = policy.diagnosis().loops
-        text(f"{policy.score.timeout:.1%} of episodes time out" + (", in these loops:" if loops else ", in no loop."))
-        for number, loop in enumerate(loops, start=1):
-            with box("line", "loop"):
-                Button(f"Watch loop {number}", partial(lab.player.command, "play from", loop.board))
-                text(str(loop))
-        image(ready.image, "Each hunter's actions and time, by its offset from the prey", "maps")
+        with box("diagnosis"):
+            image(ready.image, "Each hunter's actions and time, by its offset from the prey", "maps")
+            with box("loops"):
+                text(f"{policy.score.timeout:.1%} of episodes time out" + (", in these loops:" if loops else "."))
+                for number, loop in enumerate(loops, start=1):
+                    with box("line", "loop"):
+                        Button(f"Watch loop {number}", partial(lab.player.command, "play from", loop.board))
+                        text(str(loop))
 
 
 def _board(lab: Lab, patches: dict[Cell, Patch]) -> None:

@@ -33,8 +33,7 @@ def Boards(lab: Lab) -> None:
         viewer = viewers.index(lab.picked("view of", viewers))
         for side, policy in enumerate(player.playback.policies):
             hunters = range(len(player.playback.games[side].model.hunters))
-            picture = board_picture(player, side, viewer=viewer if viewer in hunters else None)
-            picture["captions"]["origin"] = player.origins[side]
+            picture = board_picture(player, side, player.origins[side], viewer=viewer if viewer in hunters else None)
             boards.append(picture | {"title": f"{policy.recipe.name}: {policy.score}"})
         show_player(player, boards)
 

@@ -58,7 +58,7 @@ def figures(lab: Lab) -> dict[str, Callable[[], Any]]:
     if lab.inspector.plots and lab.inspector.subject:
         offered["q-values"] = lab.inspector.figure
     explanations = lab.explainer.of(lab.player.playback.policies[0])
-    return offered | {topic.split()[0]: each.figure for topic, each in explanations.items()}
+    return offered | {topic.replace(" ", "-"): each.figure for topic, each in explanations.items()}
 
 
 def table_bytes(frame: pd.DataFrame, format_: str) -> bytes:

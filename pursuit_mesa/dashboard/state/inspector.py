@@ -24,6 +24,7 @@ class Inspector:
         self.player, self.drawn, self.error, self._narrow = player, Signal(), solara.reactive(""), narrow
         self.training, self.reckoning, self.drawing = (Background(self.error.set) for _ in range(3))
         self._ready: tuple[Hashable, list[Trained]] = None, []
+        self._asked: Hashable = None  # the basis for which the exact chances were asked for
         self._reckoned: Hashable = None
         self._plots: tuple[list[Trained], list[bytes]] = [], []
 
@@ -80,7 +81,8 @@ class Inspector:
             self.player.moved.fire()
 
         self.error.set("")
-        self.reckoning.cancel()
+        if self._asked != basis:
+            self.reckoning.cancel()
         self.training.start(work)
 
     def reckon(self) -> None:
@@ -99,7 +101,13 @@ class Inspector:
             self._reckoned = basis, round_
             self.player.moved.fire()
 
+        self._asked = basis
         self.reckoning.start(work)
+
+    def keep_reckoning(self) -> None:
+        """Call in each new round. Once asked for, the chances follow the game."""
+        if self._asked == self.basis and not self.has_chances:
+            self.reckon()
 
     def figure(self) -> Figure | None:
         return value_history(self.policies, *self.subject) if self.subject else None

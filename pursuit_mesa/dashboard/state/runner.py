@@ -20,7 +20,7 @@ from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.training.method import METHODS
 
 SECONDS_BETWEEN_DRAWINGS = 2.5
-NARROW_INCHES = 4.8, 4.2
+NARROW_INCHES = 5.4, 4.4
 
 
 class KeptRun(NamedTuple):

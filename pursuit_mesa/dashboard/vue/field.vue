@@ -7,6 +7,7 @@
     <input v-else v-model="draft" :aria-label="label" :aria-invalid="!!error" placeholder="none" autocapitalize="off" spellcheck="false" @input="edited = true" @change="commit" @keydown.enter="commit" />
     <small v-if="error" role="alert">{{ error }}</small>
     <span v-else-if="items" class="items"><b v-for="item in items" :key="item">{{ item }}</b></span>
+    <div v-if="hint" class="hint">{{ hint }}</div>
   </div>
 </template>
 

@@ -1,7 +1,7 @@
 <template><div></div></template>
 
 <script>
-const NARROW = 600; // pixels
+const NARROW = 860; // pixels, as in the style sheet
 
 module.exports = {
   mounted() {
