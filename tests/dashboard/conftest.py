@@ -7,7 +7,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from scripts.browser import DASHBOARD, find_chromium, launch, serving
 
-expect.set_options(timeout=int(os.environ.get("PATIENCE", 90_000)))
+PATIENCE = 90_000  # milliseconds
+expect.set_options(timeout=PATIENCE)
 
 
 @pytest.fixture(scope="package")
@@ -36,7 +37,7 @@ def open_tab(browser):
 
     def open_(url, prepare=lambda page: None, **device):
         contexts.append(context := browser.new_context(**{"viewport": {"width": 1280, "height": 720}} | device))
-        context.set_default_timeout(int(os.environ.get("PATIENCE", 90_000)))
+        context.set_default_timeout(PATIENCE)
         context.route(re.compile(r"^(?!http://127\.0\.0\.1:)"), refuse)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(f"page error: {error}"))
