@@ -9,7 +9,7 @@ import pursuit_mesa as lab
 from pursuit_mesa.cli.console import errors, output, print_json, print_table, progress_bar
 from pursuit_mesa.cli.options import Flags, Force, Json, Plugins, Preset, Workers
 from pursuit_mesa.experiments.experiment import Experiment
-from pursuit_mesa.support.atomic import require_free, write_files
+from pursuit_mesa.support.atomic import write_files
 
 
 def reproduce(
@@ -30,10 +30,10 @@ def reproduce(
       pursuit reproduce --trials 10 --flee any --out results/flee-any
     """
     experiment = Experiment(**settings | {"preset": preset})
-    from pursuit_mesa.experiments.folders import RESULT_FILES, result_files
+    from pursuit_mesa.experiments.folders import RESULT_FILES, require_room_for_results, result_files
     from pursuit_mesa.paper.claims import claims_frame
 
-    require_free([out / name for name in RESULT_FILES], force)
+    require_room_for_results(out, force)
     with progress_bar("trials") as show:
         results = lab.run_experiment(experiment, workers, lambda so_far: show(so_far.trials_done, experiment.trials))
     write_files(out, result_files(results), force, stale=RESULT_FILES)

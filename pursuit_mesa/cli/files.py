@@ -96,14 +96,14 @@ def train(
       pursuit train batch.parquet --order N --episodes 100 --initial q.parquet --out later.parquet
       pursuit train batch.parquet --order planner --episodes 1000 --out policy.csv
     """
-    from pursuit_mesa.data.opening import open_under
+    from pursuit_mesa.data.opening import open_under, open_values
     from pursuit_mesa.support.seeds import resolve_seed
     from pursuit_mesa.training.method import METHODS, Assignment
 
     settings, method = Learning(**learning), METHODS[order]
     _require_table_out(out, force, file, initial)
     batch, _ = open_under(file, (lab.EpisodeBatch,), rules, assume_rules)
-    first = open_under(initial, (lab.QTable,), {}, False)[0] if initial else None
+    first = open_values(initial, batch.rules if assume_rules else None) if initial else None
     trained = method.train(Assignment(batch.rules, settings, episodes, resolve_seed(seed), batch, first))
     lab.save(trained, out, force)
     left_out = f"\n{len(batch.timeouts):,} of the {len(batch):,} episodes timed out; no order replays those."

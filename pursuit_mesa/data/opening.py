@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from pursuit_mesa.data.episodes import EpisodeBatch
+from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.data.saved import read
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.support.errors import PursuitError
@@ -32,3 +33,15 @@ def open_under(
             raise PursuitError(f"{made_under}; add --other-rules to play under yours all the same")
         logging.getLogger("pursuit_mesa").warning(made_under)
     return thing, rules
+
+
+def open_values(path: Path, assumed: Rules | None) -> QTable:
+    """A Q-table of which only the values are wanted, so that it need not state its temperature."""
+    with path.open("rb") as file:
+        try:
+            return read(file, str(path), (QTable,), assumed=assumed)
+        except PursuitError as error:
+            if error.setting != "tau":
+                raise
+    with path.open("rb") as file:
+        return read(file, str(path), (QTable,), assumed=assumed, tau=1)

@@ -42,15 +42,22 @@ class QTable(ActionTable):
             return cls(rules, learning, seed=seed)
         require_type("initial", initial, QTable)
         initial.require_view(rules)
-        if initial.shared != learning.shared:
-            raise PursuitError(f"the initial table has shared = {initial.shared}, not {learning.shared}", "shared")
+        for name in ("shared", "random_hunters"):
+            if (theirs := getattr(initial.learning, name)) != (ours := getattr(learning, name)):
+                raise PursuitError(f"the initial table has {name} = {theirs}, not {ours}", name)
         return cls(rules, learning, initial.array.copy(), seed)
 
     @classmethod
     def from_frame(cls, table: pd.DataFrame, rules: Rules, learning: Learning | None = None) -> Self:
-        """Without `learning`, the settings are those in the table's columns (`alpha`, …), which must include `tau`."""
+        """The settings are those in the table's columns (`alpha`, …), but for those named in `learning`.
+
+        One of the two has to give `tau`.
+        """
         array, _, columns = cls._read(table, rules)
-        return cls(rules, learning or stated_learning(columns), array)
+        named = learning.given() if learning else {}
+        return cls(
+            rules, stated_learning(columns, None if "tau" in columns else named.get("tau")).replace(**named), array
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """With the settings without which the values would not give the same policy."""

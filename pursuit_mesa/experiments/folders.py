@@ -18,7 +18,7 @@ from pursuit_mesa.experiments.study import Study
 from pursuit_mesa.experiments.sweep_results import SweepResults
 from pursuit_mesa.figures.render import render
 from pursuit_mesa.paper.claims import claims_frame
-from pursuit_mesa.support.atomic import write_files
+from pursuit_mesa.support.atomic import require_free, write_files
 from pursuit_mesa.support.csv import csv_bytes
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.limits import MAX_EPISODES
@@ -35,6 +35,12 @@ SWEEP_FILES = (
     "distance.png",
     "plot[0-9]*.png",
 )
+
+
+def require_room_for_results(folder: Path, force: bool) -> None:
+    if (folder / LABEL).exists():
+        raise PursuitError(f"{folder} holds a sweep; choose another folder")
+    require_free([folder / name for name in RESULT_FILES], force)
 
 
 def result_files(results: Results) -> dict[str, bytes]:
@@ -88,11 +94,12 @@ def load_results(folder: str | Path) -> Results | SweepResults:
     """What `pursuit reproduce` or a sweep left in a folder."""
     folder = Path(folder)
     if (folder / LABEL).exists():
-        study = Study(**read_label(folder)["study"])
+        label = read_label(folder)
+        study = Study(**label["study"])
         rows = [list(Journal(each).rows.values()) for each in parts_of(study, folder)]
         if not rows[0]:
             raise PursuitError(f"the sweep in {folder} has no finished run")
-        return SweepResults(study, *rows)
+        return SweepResults(study, rows, label.get("columns"))
     if not (folder / "settings.json").exists():
         raise PursuitError(f"{folder} holds no results: it has neither settings.json nor {LABEL}")
     try:

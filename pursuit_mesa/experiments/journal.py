@@ -76,6 +76,8 @@ def open_journal(folder: Path, study: Study) -> Iterator[Journal]:
         code = {f"{each.kind} {each.name}": each.digest() for run in study.runs() for each in run.added_code()}
         label = {"format_version": FORMAT_VERSION, "fingerprint": _fingerprint(study), "code": code}
         label |= {"study": study.model_dump(), "versions": versions()}
+        if code:  # what its parameters' defaults were, whatever becomes of that code
+            label["columns"] = [run.columns() for run in study.runs()]
         journal = Journal(folder)
         if (folder / LABEL).exists():
             _take_over(folder, study, label, journal)
@@ -110,6 +112,8 @@ def _take_over(folder: Path, study: Study, ours: dict[str, Any], journal: Journa
             raise PursuitError(
                 f"{folder} holds runs of added code that this release cannot check; choose another folder"
             )
+    if (holdout := stored["study"].get("holdout_seed")) not in (None, study.holdout_seed):
+        raise PursuitError(f"{folder} holds this study with holdout_seed = {holdout}; choose another folder")
     changed = {name.split()[1] for name, _ in stored.get("code", {}).items() ^ ours["code"].items()}
     names = ({run.method, run.rules.flee, run.columns()["learner"]} for run in study.runs())
     outdated = {place for place, used in enumerate(names) if used & changed} & {place for place, _ in journal.rows}

@@ -14,6 +14,7 @@ from pursuit_mesa.experiments import comparing
 from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.experiments.measures import FIG6_MEASURES, MEASURES, SHOWN, labelled
 from pursuit_mesa.experiments.notes import run_notes
+from pursuit_mesa.experiments.run import column_name
 from pursuit_mesa.figures.curves import curves
 from pursuit_mesa.figures.fig6 import fig6
 from pursuit_mesa.figures.side_by_side import side_by_side
@@ -21,7 +22,7 @@ from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.game.starts import has_fig6
 from pursuit_mesa.paper.claims import Claim, claims_budget, judge_claims
 from pursuit_mesa.paper.distance import Distance, distance
-from pursuit_mesa.paper.presets import FIT_NOTE, per_round
+from pursuit_mesa.paper.presets import FIT_NOTE, describe, per_round
 from pursuit_mesa.paper.reported import reported
 from pursuit_mesa.support.errors import PursuitError, unknown
 from pursuit_mesa.support.statistics import Measure, summarise
@@ -74,7 +75,7 @@ class Results:
         """`first` minus `second` in each measure, at the largest budget unless given another."""
         comparing.require_run(self.trials, first, second)
         found = comparing.compare_methods(self.trials, first, second, episodes or self.experiment.budgets[-1])
-        return found.assign(label=self.experiment.departures())
+        return found.assign(label=self.departures)
 
     def table(self, measure: str) -> pd.DataFrame:
         """By method and budget, as text, with the paper's figures below ours. `titles` says what they are."""
@@ -142,7 +143,7 @@ class Results:
 
     @property
     def _heading(self) -> str:
-        settings = self.experiment.departures() if self.experiment.departing() else "the literal reading"
+        settings = self.departures.replace(describe({}), "the literal reading")
         lines = [
             *wrap(settings[0].upper() + settings[1:], 48),
             f"{self.trials_done} trials, steps in {self.experiment.unit}",
@@ -153,9 +154,16 @@ class Results:
         return "\n".join(lines + (off or []))
 
     @property
+    def departures(self) -> str:
+        """In words, the settings that are not at their defaults, and that some method used."""
+        unused = self.trials.columns[self.trials.isna().all()]
+        departing = self.experiment.departing().items()
+        return describe({name: value for name, value in departing if column_name(name) not in unused})
+
+    @property
     def caption(self) -> str:
         trials = f"{self.trials_done} trial{'s' * (self.trials_done > 1)}"
-        return f"{trials}, seed {self.experiment.seed}, {self.experiment.departures()}"
+        return f"{trials}, seed {self.experiment.seed}, {self.departures}"
 
     @property
     def _per_round(self) -> int:

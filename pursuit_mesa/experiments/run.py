@@ -37,7 +37,9 @@ class Run(Conditions):
 
     def effective(self) -> Self:
         """This run with the settings that it does not use at their defaults."""
-        used = self.used
+        return self.only(self.used)
+
+    def only(self, used: set[str]) -> Self:
         return type(self)(**{name: value for name, value in self.flat().items() if name in used})
 
     def settings(self) -> dict[str, Any]:
@@ -65,18 +67,17 @@ def column_name(setting: str) -> str:
     return "success_rule" if setting == "success" else setting
 
 
-def settings_table(runs: Sequence[Run]) -> pd.DataFrame:
-    """Whole numbers stay whole beside blanks."""
-    rows = [run.columns() for run in runs]
+def settings_table(rows: Sequence[dict[str, Any]]) -> pd.DataFrame:
+    """Of runs' `columns`. Whole numbers stay whole beside blanks."""
     table = pd.DataFrame([{name: math.nan if value is None else value for name, value in row.items()} for row in rows])
     whole = {name for row in rows for name, value in row.items() if type(value) is int}
     return table.astype({name: "Int64" for name in whole if table[name].hasnans and not (table[name] % 1).any()})
 
 
-def first_alike(runs: Sequence[Run]) -> list[int]:
-    """For each run, the place of the first that differs from it only in settings that it does not use."""
+def first_alike(rows: Sequence[dict[str, Any]]) -> list[int]:
+    """For each run's `columns`, the place of the first run that differs only in settings that it does not use."""
     firsts: dict[Any, int] = {}
-    return [firsts.setdefault(tuple(run.columns().items()), place) for place, run in enumerate(runs)]
+    return [firsts.setdefault(tuple(row.items()), place) for place, row in enumerate(rows)]
 
 
 def unused_settings(runs: Sequence[Run]) -> dict[str, Any]:

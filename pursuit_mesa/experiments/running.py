@@ -10,6 +10,7 @@ from pursuit_mesa.experiments import folders
 from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.experiments.journal import open_journal
 from pursuit_mesa.experiments.results import Results
+from pursuit_mesa.experiments.run import settings_table
 from pursuit_mesa.experiments.study import Study
 from pursuit_mesa.experiments.sweep_results import SweepResults
 from pursuit_mesa.experiments.trial import Row
@@ -29,8 +30,10 @@ def run_experiment(
     runs, rows, whole = experiment.runs(), list[Row](), 0
     workload, counts = Workload(runs, experiment.trials, experiment.seed, workers), Counter[int]()
 
+    settings = settings_table([run.columns() for run in runs])
+
     def so_far() -> Results:
-        table = results_table([row for row in rows if row["trial"] < whole], runs, experiment.seed)
+        table = results_table([row for row in rows if row["trial"] < whole], settings, experiment.seed)
         return Results(experiment.replace(trials=whole), table.reset_index(drop=True))
 
     with closing(workload.do()) as jobs:
@@ -70,6 +73,6 @@ def sweep(
                 for rows in jobs:
                     journal.add(rows)
                     progress(done := done + len(rows), total)
-        results = SweepResults(study, *(list(journal.rows.values()) for journal in journals))
+        results = SweepResults(study, [list(journal.rows.values()) for journal in journals])
         folders.write_missing_sweep_files(results, folder)
     return results

@@ -22,19 +22,20 @@ ROWS_PER_PLOT, MAX_PLOTS, MAX_VERDICT_ROWS = 4, 20, 64
 
 
 def sweep_plots(
-    study: Study, summary_of: Callable[[Run], pd.DataFrame], claims: pd.DataFrame, distances: pd.DataFrame
+    study: Study, extent: str, summary_of: Callable[[Run], pd.DataFrame], claims: pd.DataFrame, distances: pd.DataFrame
 ) -> dict[str, Figure]:
-    figures = (figure for grid in study.sweep for figure in _curves(study, grid, summary_of))
+    title = f"{study.title}{': ' * bool(study.title)}{extent}"
+    figures = (figure for grid in study.sweep for figure in _curves(study, title, grid, summary_of))
     plots = {f"plot{number}.png": each for number, each in enumerate(islice(figures, MAX_PLOTS), start=1)}
     if len(claims) and claims["label"].nunique() <= MAX_VERDICT_ROWS:
         verdicts = claims.groupby(["label", "claim"], sort=False)["claim_verdict"].first()
-        plots["claims.png"] = verdict_grid(verdicts.unstack(sort=False), study.title)
+        plots["claims.png"] = verdict_grid(verdicts.unstack(sort=False), title)
     if len(distances):
-        plots["distance.png"] = ranking_bars(distances, study.title, study.seed, study.holdout_seed)
+        plots["distance.png"] = ranking_bars(distances, title, study.seed, study.holdout_seed)
     return plots
 
 
-def _curves(study: Study, grid: Grid, summary_of: Callable[[Run], pd.DataFrame]) -> Iterator[Figure]:
+def _curves(study: Study, heading: str, grid: Grid, summary_of: Callable[[Run], pd.DataFrame]) -> Iterator[Figure]:
     """A line for each method, along the setting with most values; a row for each combination of the rest."""
     points: list[tuple[Run, dict[str, Any]]] = []
     for run, given in zip(study.runs_of(grid), combinations(grid), strict=True):
@@ -52,5 +53,5 @@ def _curves(study: Study, grid: Grid, summary_of: Callable[[Run], pd.DataFrame])
         title = describe({name: value for name, value in row[0][1].items() if name != x})
         panels.append((title, summary.rename(columns={"x": x}), baselines(games.pop()) if len(games) == 1 else {}))
     for first in range(0, len(panels), ROWS_PER_PLOT):
-        title = f"{study.title}{': ' * bool(study.title)}{study.trials} trials, with 95% intervals"
+        title = f"{heading}, with 95% intervals"
         yield curves(panels[first : first + ROWS_PER_PLOT], labelled(SHOWN), x, label=method_label, title=title)

@@ -18,11 +18,13 @@ from pursuit_mesa.engine.score import Score
 from pursuit_mesa.experiments.collecting import Collection, source_of
 from pursuit_mesa.experiments.measures import MEASURES
 from pursuit_mesa.experiments.run import Run
+from pursuit_mesa.game.board import FAILURE, SUCCESS, TIMEOUT
 from pursuit_mesa.game.starts import has_fig6, start_board
 from pursuit_mesa.game.views import see
 from pursuit_mesa.paper.claims import FIG6_COLUMNS
 from pursuit_mesa.support.seeds import derive_seed
-from pursuit_mesa.training.method import METHODS, Assignment, Snapshot, last
+from pursuit_mesa.support.settings import not_allowed
+from pursuit_mesa.training.method import METHODS, Assignment, Demand, Snapshot, last
 
 Row = dict[str, Any]
 Item = TypeVar("Item")
@@ -55,15 +57,17 @@ class Trial:
         run, method = run.effective(), METHODS[run.method]
         method.require_possible(run.rules, run.learning)
         if not run.demand:
-            return method.snapshots(
+            return method.checked_snapshots(
                 Assignment(run.rules, run.learning, run.episodes, self.seeds[Stream.PLAYING]), stops
             )
         if batch is None:
             batch = next(self.collections([run])).batch if self.batch is None else self.batch
+        if not method.code.is_ours:  # so that it cannot see what was collected for other runs
+            batch = batch[: _needed(run.demand, batch)]
         if batch.rules != run.rules:  # they differ only in what the collecting hunters ignored
             batch = replace(batch, rules=run.rules)
         given = Assignment(run.rules, run.learning, run.episodes, self.seeds[Stream.ARRANGING], batch)
-        return method.snapshots(given, stops)
+        return method.checked_snapshots(given, stops)
 
     def measure(self, runs: Sequence[Run]) -> dict[Run, Row]:
         """Each run's row of results, without its settings. One batch at a time is in memory."""
@@ -103,7 +107,13 @@ class Trial:
 
 
 def scored_policy(run: Run, table: QTable | Policy) -> Policy:
-    return table.policy(run.evaluation_tau) if isinstance(table, QTable) else table
+    if isinstance(table, QTable):
+        return table.policy(run.evaluation_tau)
+    if run.evaluation_tau is not None and "evaluation_tau" in run.used:
+        raise not_allowed(
+            "evaluation_tau", run.evaluation_tau, f"{run.method} gives a policy, which has no temperature"
+        )
+    return table
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
@@ -122,6 +132,15 @@ def _discards(run: Run, batch: EpisodeBatch | None) -> dict[str, int]:
     """How many episodes had to be played for an order, and how many of those timed out."""
     if batch is None or not (demand := run.demand) or demand.of_any_class:
         return {"collected": 0, "discarded_timeouts": 0}
-    used = batch.positive[: demand.positive] + batch.negative[: demand.negative]
-    collected = int(np.max(used.moves.episodes["number"])) + 1
-    return {"collected": collected, "discarded_timeouts": len(batch[:collected].timeouts)}
+    played = batch.moves.episodes["outcome"][: _needed(demand, batch)]
+    return {"collected": len(played), "discarded_timeouts": int((played == TIMEOUT).sum())}
+
+
+def _needed(demand: Demand, batch: EpisodeBatch) -> int:
+    """How many of the first episodes meet a demand."""
+    outcomes = batch.moves.episodes["outcome"]
+    taken = (
+        np.flatnonzero(outcomes == code)[:count]
+        for code, count in ((SUCCESS, demand.positive), (FAILURE, demand.negative))
+    )
+    return max(demand.of_any_class, *(int(places.max(initial=-1)) + 1 for places in taken))

@@ -11,7 +11,7 @@ import pandas as pd
 from joblib import cpu_count
 
 from pursuit_mesa.experiments.cluster import on_cluster
-from pursuit_mesa.experiments.run import Run, first_alike, require_possible, settings_table
+from pursuit_mesa.experiments.run import Run, first_alike, require_possible
 from pursuit_mesa.experiments.trial import Row, Trial, grouped
 from pursuit_mesa.support.cancel import cancellable
 from pursuit_mesa.support.errors import PursuitError
@@ -40,7 +40,7 @@ class Workload:
     def __init__(self, runs: Sequence[Run], trials: int, seed: int, workers: int | None = None) -> None:
         require_run_count(len(runs) * trials)
         require_possible(runs)
-        self.runs = {place: runs[place].effective() for place in first_alike(runs)}
+        self.runs = {place: runs[place].effective() for place in first_alike([run.columns() for run in runs])}
         self.trials, self.seed = trials, seed
         workers = cpu_count() if workers is None else whole_number("workers", workers, 1, 1024)
         memory = max((each.memory() for each in Trial(seed, 0).collections(self.runs.values())), default=0)
@@ -80,10 +80,10 @@ def require_run_count(count: int) -> None:
         raise PursuitError(f"this would make {count:,} runs; the limit is {MAX_RUNS:,}", "trials")
 
 
-def results_table(rows: list[Row], runs: Sequence[Run], seed: int) -> pd.DataFrame:
+def results_table(rows: list[Row], settings: pd.DataFrame, seed: int) -> pd.DataFrame:
     """One tidy table, indexed by the run's place, in an order that does not depend on which job finished first."""
     results = pd.DataFrame(rows).sort_values(["run", "trial"]).set_index("run")
-    table = results.join(settings_table(runs)).assign(seed=seed)
+    table = results.join(settings).assign(seed=seed)
     return table[["method", "episodes", *table.columns.drop(["method", "episodes"])]]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from pursuit_mesa.game.board import ACTIONS, DIRECTIONS, NEIGHBOURS, Cell, Cells
-from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.support.errors import PursuitError, require_type
 from pursuit_mesa.support.plugins import Code, decorator
 from pursuit_mesa.support.registry import Registry
 
@@ -28,9 +28,7 @@ class Behaviour(NamedTuple):
         return chances
 
 
-PREY: Registry[Behaviour] = Registry(
-    "flee", ("straight", "any"), "; for a prey of your own, first load the code that adds it (--plugin)"
-)
+PREY: Registry[Behaviour] = Registry("flee", ("straight", "any"))
 
 
 def add_prey(function: Callable[..., Any] | None = None, *, name: str | None = None, reach: float = math.inf) -> Any:
@@ -39,7 +37,8 @@ def add_prey(function: Callable[..., Any] | None = None, *, name: str | None = N
     `hunters` are their (dx, dy) from the prey, in the order of play, without those more than `reach` steps away.
     It returns the probabilities of up, down, left, right and stay, and must depend on nothing else that changes.
     """
-    return decorator(lambda given: PREY.add(Behaviour(Code("prey", given, name), reach)), function)
+    require_type("reach", reach, int, float)
+    return decorator(lambda given: PREY.add(Behaviour(Code("prey", given, name, reach), reach)), function)
 
 
 @add_prey(reach=1)

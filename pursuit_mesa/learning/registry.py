@@ -10,7 +10,8 @@ from pydantic.fields import FieldInfo
 
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.learning.settings import Learning
-from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.support.digests import functions_in
+from pursuit_mesa.support.errors import PursuitError, known_names
 from pursuit_mesa.support.plugins import Code, decorator
 from pursuit_mesa.support.registry import Registry
 
@@ -25,10 +26,12 @@ _FIELDS = [
 STEP = np.dtype((np.record, np.dtype(_FIELDS, align=True)))
 Steps = NDArray[Any]
 
-# Beside the rules and the learning settings, a parameter may not be named like a setting of a run, a column or a flag.
+# Beside the rules and the learning settings, a parameter may not be named like a flag or a column of any results.
 TAKEN = """method methods order episodes budgets trial trials seed preset unit expertise evaluation_episodes
-evaluation_rounds evaluation_tau failure timeout steps capture_time collected run rules learning out workers plugin
-force json file points initial"""
+evaluation_rounds evaluation_tau rules learning out workers plugin plugins force json file points initial settings
+failure timeout steps capture_time collected discarded_timeouts run x measure mean sd low high missing statistic
+estimate claim claim_verdict check verdict difference effect_size p test label chance_better cells rank log_ratio score
+note"""
 
 
 class RuleSettings(NamedTuple):
@@ -66,11 +69,12 @@ def add_learner(
 
     A learner that needs whole batches is a class instead. It is made with the `QTable`, and has `feed(batch)`.
     """
-    return decorator(lambda given: LEARNERS.add(_learner(Code("learner", given, name), tuple(uses))), rule)
+    used = known_names("uses", uses, RuleSettings._fields)
+    return decorator(lambda given: LEARNERS.add(_learner(Code("learner", given, name, used), used)), rule)
 
 
 def _learner(code: Code, uses: tuple[str, ...]) -> Learner:
-    given = list(inspect.signature(code.function, eval_str=True).parameters.values())
+    given = list(inspect.signature(code.function).parameters.values())
     extras = given[1 if inspect.isclass(code.function) else 3 :]
     parameters = {
         each.name: _field(code, each) for each in extras if each.default is not each.empty and each.name != "rng"
@@ -88,6 +92,9 @@ def _field(code: Code, parameter: inspect.Parameter) -> FieldInfo:
     if not isinstance(default, int | float):
         raise PursuitError(f"the parameter {name!r} of learner {code.name!r} should be a number, True or False")
     annotation = type(default) if parameter.annotation is parameter.empty else parameter.annotation
+    if isinstance(annotation, str):  # under `from __future__ import annotations`
+        with code.blamed():
+            annotation = eval(annotation, next(functions_in(code.function)).__globals__)
     field = FieldInfo.from_annotated_attribute(annotation, default)
     field.description = field.description or f"A parameter of the learner {code.name}."
     return field

@@ -90,7 +90,7 @@ class Learning(Settings):
     @classmethod
     def _gathered(cls, values: dict[str, Any]) -> dict[str, Any]:
         if values.keys() - cls.model_fields.keys():
-            learner = _learners().get(values.get("learner"))
+            learner = _learners().get(str(values.get("learner")))
             fields = cls.flat_fields() | (learner.parameters if learner else {})
             for name in values.keys() & fields.keys() - cls.model_fields.keys():
                 values["parameters"] = dict(values.get("parameters", ())) | {

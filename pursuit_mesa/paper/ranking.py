@@ -1,12 +1,12 @@
 """Ranking combinations of settings by their distance from the paper."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, get_args
 
 import pandas as pd
 
 from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.paper.distance import CELLS, distance
+from pursuit_mesa.paper.distance import distance
 from pursuit_mesa.paper.presets import Unit, describe
 
 NEAR_TIE = 1.5  # times the closest one's score
@@ -20,14 +20,14 @@ class Candidate(NamedTuple):
     holdout: pd.DataFrame | None = None  # the same runs on another seed
 
 
-def rank(candidates: Sequence[Candidate], defaults: dict[str, Any]) -> pd.DataFrame:
-    """A row for each candidate, unit of steps and set of the paper's `cells`, closest first within each set.
+def rank(candidates: Mapping[str, Sequence[Candidate]], defaults: dict[str, Any]) -> pd.DataFrame:
+    """A row for each set of the paper's `cells`, candidate and unit of steps, closest first within each set.
 
     `note` marks the closest, its near-ties, the closest with one departure taken back, and the literal reading.
     """
     rows = []
-    for cells in CELLS:
-        ranked = sorted(_rows(candidates, cells), key=lambda each: each[1]["score"])
+    for cells, rivals in candidates.items():
+        ranked = sorted(_rows(rivals, cells), key=lambda each: each[1]["score"])
         for place, (departures, row) in enumerate(ranked):
             closest = ranked[0][0]
             notes = ["closest"] if not place else ["near-tie"] * (row["score"] <= NEAR_TIE * ranked[0][1]["score"])

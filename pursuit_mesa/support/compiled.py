@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numba
@@ -13,6 +14,7 @@ from platformdirs import user_cache_path
 
 log = logging.getLogger("pursuit_mesa")
 config: Any = numba.config
+_swapping = Lock()  # of numba's one setting for its cache folder
 
 LAYERS = ("game", "learning", "engine", "training")  # whose functions and constants compiled code takes in
 
@@ -30,12 +32,12 @@ def _cache_folder() -> str:
 
 
 def compiled(function: Callable[..., Any]) -> Any:
-    theirs = config.CACHE_DIR
-    config.CACHE_DIR = _cache_folder()  # read once, as the function is wrapped
-    try:
-        return numba.njit(nogil=True, cache=True, error_model="numpy")(function)
-    finally:
-        config.CACHE_DIR = theirs
+    with _swapping:
+        theirs, config.CACHE_DIR = config.CACHE_DIR, _cache_folder()  # read once, as the function is wrapped
+        try:
+            return numba.njit(nogil=True, cache=True, error_model="numpy")(function)
+        finally:
+            config.CACHE_DIR = theirs
 
 
 class _Announcer(event.Listener):

@@ -1,6 +1,6 @@
 """The one error that users are meant to see."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
@@ -22,6 +22,15 @@ def unknown(kind: str, name: object, known: Iterable[str], also: str = "") -> Pu
     hint = f" (did you mean {by_lower_case[nearest[0]]!r}?)" if nearest else ""
     allowed = ", ".join(by_lower_case.values())
     return PursuitError(f"unknown {kind} {name!r}{hint}; allowed: {allowed}{also}", kind)
+
+
+def known_names(kind: str, names: str | Iterable[str], known: Collection[str]) -> tuple[str, ...]:
+    """One name or several, all of which must exist."""
+    names = (names,) if isinstance(names, str) else tuple(names)
+    for name in names:
+        if name not in known:
+            raise unknown(f"name in {kind}", name, known)
+    return names
 
 
 def require_type(name: str, value: object, *kinds: type) -> None:

@@ -38,7 +38,7 @@ class Registry(dict[str, Entry]):
         return name in self.reserved
 
     def __missing__(self, name: str) -> Entry:
-        raise unknown(self.kind, name, self, self.also)
+        raise unknown(self.kind, name, self, f"{self.also}; one of your own needs its code loaded first (--plugin)")
 
 
 def users_entries() -> dict[str, list[Any]]:

@@ -1,5 +1,7 @@
 """Data of better quality: episodes played partly by a good policy."""
 
+from numbers import Real
+
 from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable, as_policy
 from pursuit_mesa.engine.play import collect
@@ -28,7 +30,7 @@ def collector(rules: Rules, policy: Policy | QTable | None, expertise: float | N
 
 def diluted(policy: Policy | QTable, expertise: float) -> Policy:
     """expertise × this policy + (1 − expertise) × uniform."""
-    if not 0 <= expertise <= 1:
+    if not isinstance(expertise, Real) or not 0 <= expertise <= 1:
         raise not_allowed("expertise", expertise, "it should be from 0 to 1")
     policy = as_policy(policy)
     return Policy(policy.rules, expertise * policy.array + (1 - expertise) / len(ACTIONS), policy.seed)

@@ -17,7 +17,7 @@ from pursuit_mesa.support.limits import MAX_EPISODES, whole_number
 from pursuit_mesa.support.seeds import Seed, derive_seed, resolve_seed
 from pursuit_mesa.support.settings import Settings
 from pursuit_mesa.training.method import METHODS, Assignment, Method, Snapshot, add_method
-from pursuit_mesa.training.replay import replay_uses, replayer
+from pursuit_mesa.training.replay import replayer
 
 QUIET_EPISODES = 100  # one failure moves a value by α at most, so fewer could pass for convergence at the very start
 
@@ -80,7 +80,7 @@ class Growing(Method):
     name = "growing"
 
     def uses(self, learning: Learning) -> set[str]:
-        return {*replay_uses(learning), *OF_EXPLORING, "m"}
+        return {*super().uses(learning), *OF_EXPLORING, "m"}
 
     def snapshots(self, given: Assignment, stops: Sequence[int]) -> Iterator[Snapshot]:
         m = min(given.learning.m, given.episodes)

@@ -14,11 +14,11 @@ from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.learning.registry import LEARNERS
 from pursuit_mesa.learning.settings import Learning
-from pursuit_mesa.support.errors import PursuitError, require_type
+from pursuit_mesa.support.errors import PursuitError, known_names, require_type
 from pursuit_mesa.support.limits import MAX_EPISODES, whole_number
 from pursuit_mesa.support.plugins import Code, decorator
 from pursuit_mesa.training.method import METHODS, Assignment, Demand, Method, Snapshot
-from pursuit_mesa.training.replay import replay_uses, replayer, td_errors
+from pursuit_mesa.training.replay import replayer, require_made_under, td_errors
 from pursuit_mesa.training.trainer import BatchTrainer
 
 MAX_SWITCHES = 6
@@ -37,7 +37,7 @@ class Order(Method):
         return _demand(self.blocks, whole_number("episodes", episodes, 1, MAX_EPISODES), learning.ratio)
 
     def uses(self, learning: Learning) -> set[str]:
-        return replay_uses(learning) | self.own_settings
+        return super().uses(learning) | self.own_settings
 
     def snapshots(self, given: Assignment, stops: Sequence[int]) -> Iterator[Snapshot]:
         trainer = BatchTrainer(given.rules, given.learning)
@@ -56,7 +56,7 @@ class Order(Method):
             found = self.code.function(positive, negative, np.random.default_rng(given.seed), **wanted)
             for piece in found if inspect.isgenerator(found) else [found]:
                 require_type("what it gives", piece, EpisodeBatch)
-                trainer.require_rules(piece)
+                require_made_under(trainer.rules, piece)
                 pieces.append(piece)
                 if feed:
                     feed(piece)
@@ -115,7 +115,10 @@ def add_order(
     `BatchTrainer`, of whose settings it `uses` those named, and `given` is the `Assignment`.
     `words` are the `label` and `note` of a `Method`.
     """
-    return decorator(lambda given: METHODS.add(Order(Code("order", given, name), ["ratio", *uses], **words)), order)
+    uses = known_names("uses", uses, Learning.model_fields)
+    return decorator(
+        lambda given: METHODS.add(Order(Code("order", given, name, uses), ["ratio", *uses], **words)), order
+    )
 
 
 METHODS.schedule = Schedule

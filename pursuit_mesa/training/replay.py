@@ -13,11 +13,13 @@ from numpy.typing import NDArray
 from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.data.moves import Moves, split
 from pursuit_mesa.data.qtable import QTable
+from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.learning.q_learning import Values, q_error
 from pursuit_mesa.learning.registry import LEARNERS, STEP, RuleSettings, Steps
 from pursuit_mesa.learning.settings import OF_EVERY_TABLE, Learning
 from pursuit_mesa.support.compiled import compiled
-from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.support.digests import parts_of
+from pursuit_mesa.support.errors import PursuitError, require_type
 from pursuit_mesa.support.plugins import Code
 from pursuit_mesa.support.seeds import derive_seed
 from pursuit_mesa.training.steps import Rewards, Rows, unpack
@@ -49,8 +51,16 @@ def replayer(q: QTable, seed: int) -> Feed:
     return feed
 
 
+def require_made_under(rules: Rules, batch: EpisodeBatch) -> None:
+    require_type("batch", batch, EpisodeBatch)
+    if batch.rules != rules:
+        raise PursuitError(f"the batch was made under other rules: {batch.rules.differences(rules)}")
+
+
 def td_errors(q: QTable, batch: EpisodeBatch) -> NDArray[np.float64]:
     """For each episode, the largest size of r + γ·max Q(s′,·) − Q(s,a) among its moves."""
+    require_type("q", q, QTable)
+    require_made_under(q.rules, batch)
     fixed = q.rules.hunters, q.learners_rows(q.rules), q.rules.rewards, _room(q)
     return np.concatenate([_largest_errors(q.array, q.learning.gamma, piece, *fixed) for piece in split(batch.moves)])
 
@@ -77,7 +87,7 @@ def _compile(code: Code, digest: str, signature: tuple[Any, ...]) -> tuple[Any, 
     if code.is_ours:  # as a pointer, so that one cached loop serves many rules
         (rule := compiled(code.function)).compile(signature)
         return _replay, CompileResultWAP(rule.overloads[signature])
-    for helper in reversed(code.parts()):
+    for helper in reversed(parts_of(code.function)):
         if numba.extending.is_jitted(helper) and not helper.__module__.startswith("pursuit_mesa."):
             helper.recompile()
     # In a loop of its own: through a pointer its exceptions would be lost.

@@ -17,6 +17,7 @@ from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.seeds import Seed, resolve_seed
 from pursuit_mesa.training.method import Assignment
 from pursuit_mesa.training.orders import add_order
+from pursuit_mesa.training.replay import require_made_under
 from pursuit_mesa.training.trainer import BatchTrainer
 
 MOST_MOVED, LAST_FIFTH = 150, 0.2  # the end of a sequence decides the most, as a constant step size forgets the rest
@@ -39,7 +40,7 @@ def search_order(
     class and length, and then of small changes to the best so far. `progress` is told the tries made and the capture
     time reached. A learner that draws random numbers gives the table found if it is replayed with this same `rng`.
     """
-    trainer.require_rules(sequence)
+    require_made_under(trainer.rules, sequence)
     if not len(sequence):
         raise PursuitError("the batch has no episodes to put in order")
     seed, tries = (

@@ -9,10 +9,9 @@ from pursuit_mesa.data.policy import require_a_learner
 from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.learning.settings import Learning
-from pursuit_mesa.support.errors import PursuitError, require_type
 from pursuit_mesa.support.seeds import Seed, resolve_seed
 from pursuit_mesa.training.method import METHODS, Assignment, Snapshot, last
-from pursuit_mesa.training.replay import replay_uses, replayer
+from pursuit_mesa.training.replay import replay_uses, replayer, require_made_under
 
 
 class BatchTrainer:
@@ -37,7 +36,7 @@ class BatchTrainer:
         self, batch: EpisodeBatch, order: str, episodes: int, rng: Seed = 0, initial: QTable | None = None
     ) -> EpisodeBatch:
         """The episodes that `train` replays in each pass, in sequence."""
-        self.require_rules(batch)
+        require_made_under(self.rules, batch)
         self.learning.used_by(order, METHODS[order].uses(self.learning))
         return METHODS[order].arrange(
             self, Assignment(self.rules, self.learning, episodes, resolve_seed(rng), batch, initial)
@@ -51,7 +50,7 @@ class BatchTrainer:
         self, sequence: EpisodeBatch, stops: Sequence[int], rng: Seed = 0, initial: QTable | None = None
     ) -> Iterator[Snapshot]:
         """Replay a batch, yielding after these numbers of episodes and at the end of each pass."""
-        self.require_rules(sequence)
+        require_made_under(self.rules, sequence)
         q = QTable.to_train(self.rules, self.learning, initial, sequence.seed)
         feed = replayer(q, resolve_seed(rng))
         for done in (each * len(sequence) for each in range(self.learning.passes)):
@@ -59,11 +58,6 @@ class BatchTrainer:
             for begin, end in pairwise([0, *inside, len(sequence)]):
                 feed(latest := sequence[begin:end])
                 yield Snapshot(done + end, q, latest)
-
-    def require_rules(self, batch: EpisodeBatch) -> None:
-        require_type("batch", batch, EpisodeBatch)
-        if batch.rules != self.rules:
-            raise PursuitError(f"the batch was made under other rules: {batch.rules.differences(self.rules)}")
 
     def __repr__(self) -> str:
         return f"BatchTrainer({self.rules!r}, {self.learning!r})"

@@ -93,7 +93,7 @@ def test_reproduce_and_the_command_that_repeats_it(pursuit, tmp_path):
 def test_maze(pursuit):
     assert "the last in 4 steps" in pursuit("maze --episodes 60 --seed 1 --out m")
     episodes = pd.read_csv("m/episodes.csv")
-    assert (list(episodes), len(episodes)) == (["episode", "steps"], 60)
+    assert (list(episodes), len(episodes)) == (["episode", "steps", "solved"], 60)
     with Image.open("m/maze.gif") as gif:
         assert gif.n_frames == sum(min(steps + 1, 150) for steps in episodes["steps"].iloc[[0, 1, -1]])
     assert "--force" in pursuit("maze --out m", fails=True)
@@ -232,6 +232,11 @@ def test_a_missing_tau_is_asked_for(pursuit):
     q = train_online(Rules(), 30, Learning(tau=2), rng=0)
     q.to_frame().drop(columns="tau").to_csv("q.csv")
     assert "--tau" in pursuit("evaluate q.csv --assume-rules", fails=True)
+    pursuit("collect --episodes 30 --out b.csv")
+    pursuit("train b.csv --order P --episodes 3 --initial q.csv --assume-rules --out later.csv")
+    np.testing.assert_array_equal(
+        load("later.csv").array, BatchTrainer(Rules()).train(load("b.csv"), "P", 3, initial=q).array
+    )
     assert (
         json.loads(pursuit("evaluate q.csv --assume-rules --tau 2 --json"))["success"] == evaluate(Rules(), q).success
     )

@@ -83,3 +83,13 @@ def test_from_function(rules):
     assert policy.at(View((0, 2), None))[0] == policy.at(View(None, (1, 1)))[4] == 1
     with pytest.raises(PursuitError, match="sum to 1, not 5"):
         Policy.from_function(rules, lambda view: [1] * 5)
+
+
+def test_a_learning_given_with_a_frame_changes_only_what_it_names(rules):
+    frame = QTable(rules, Learning(tau=5, random_hunters=1)).to_frame()
+    assert QTable.from_frame(frame, rules, Learning(alpha=0.5)).learning == Learning(alpha=0.5, tau=5, random_hunters=1)
+    assert QTable.from_frame(frame.drop(columns="tau"), rules, Learning(tau=2)).learning == Learning(
+        tau=2, random_hunters=1
+    )
+    with pytest.raises(PursuitError, match="no column tau"):
+        QTable.from_frame(frame.drop(columns="tau"), rules, Learning(alpha=0.5))

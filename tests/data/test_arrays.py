@@ -3,7 +3,7 @@ import pytest
 import reference
 
 from pursuit_mesa import Rules, View, collect
-from pursuit_mesa.data.observations import all_observations, observation_of
+from pursuit_mesa.data.observations import observation_of, observations_of
 from pursuit_mesa.game.views import views_of
 
 TEAM = Rules(hunters=3, size=5, view=3, max_rounds=8, step_reward=-0.5, placement="random")
@@ -23,7 +23,9 @@ def marks_of(view):
 def test_observations_by_hand():
     assert marks(observation_of(View((0, 1), (1, -1), (-1, 0)), TEAM)) == {(0, 0, 1), (1, 1, -1), (1, -1, 0), (2, 0, 0)}
     assert marks(observation_of(View(None, None, None), TEAM)) == {(2, 0, 0)}
-    assert list(map(marks, all_observations(TEAM))) == [marks_of(view.columns) for view in views_of(TEAM)]
+    assert list(map(marks, observations_of(np.arange(len(views_of(TEAM))), TEAM))) == [
+        marks_of(view.columns) for view in views_of(TEAM)
+    ]
 
 
 @pytest.mark.parametrize("rules", [TEAM, TEAM.replace(hunters=2, max_rounds=20)])

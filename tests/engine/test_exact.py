@@ -150,3 +150,13 @@ def test_the_outlook_and_sampling_of_three_hunters_agree_with_the_score():
     assert figures(sample(rules, policy, 40_000, 0))[:3] == pytest.approx(
         figures(evaluate(rules, policy))[:3], abs=0.01
     )
+
+
+def test_a_preys_reach_decides_what_it_is_given_also_when_it_changes():
+    def up_if_noticed(hunters):
+        return [1, 0, 0, 0, 0] if hunters else [0, 0, 0, 0, 1]
+
+    for reach, success in ((1, 1 / 25), (2, 0)):
+        add_prey(up_if_noticed, name="mine", reach=reach)
+        score = evaluate(Rules(flee="mine", max_rounds=2, judge="hunters"), None, Board((1, 3), (5, 3), (3, 3), 2))
+        assert score.success == pytest.approx(success)

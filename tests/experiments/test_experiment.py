@@ -258,3 +258,34 @@ def test_a_faulty_order_fails_before_any_run_is_scored(monkeypatch):
     monkeypatch.setattr(trials, "evaluate", lambda *arguments: pytest.fail("the long work began"))
     with pytest.raises(PursuitError, match="other rules: size = 5, not 7"):
         run_experiment(SMALL.replace(methods=("QL", "P", "foreign")))
+
+
+def test_an_added_method_sees_only_its_demand_and_is_held_to_its_settings():
+    seen = set()
+
+    @add_method
+    class Greedy(Method):
+        def demand(self, episodes, learning):
+            return Demand(of_any_class=episodes)
+
+        def snapshots(self, given, stops):
+            seen.add(len(given.batch))
+            yield Snapshot(
+                1 // (given.episodes > 1), Policy.from_function(given.rules, lambda view: [1, 0, 0, 0, 0]), given.batch
+            )
+
+    experiment = SMALL.replace(methods=("Greedy", "PN"), budgets=(50,), trials=1)
+    run_experiment(experiment, workers=1)
+    assert seen == {50}
+    for changes, words in (
+        ({"random_hunters": 1}, "does not honour random_hunters = 1"),
+        ({"evaluation_tau": 2}, "Greedy gives a policy"),
+        ({"budgets": (1,)}, r"method 'Greedy' failed: .*test_experiment.py, line \d+: ZeroDivisionError"),
+    ):
+        with pytest.raises(PursuitError, match=words):
+            run_experiment(experiment.replace(**changes))
+
+
+def test_a_caption_leaves_out_what_was_not_used():
+    found = run_experiment(SMALL.replace(methods=("QL",), trials=1, learner="backward", success="corner"))
+    assert found.caption == "1 trial, seed 5, success = corner"

@@ -25,6 +25,7 @@ from pursuit_mesa import (
     sweep,
 )
 from pursuit_mesa.experiments import collecting
+from pursuit_mesa.experiments.folders import require_room_for_results
 from pursuit_mesa.experiments.run import require_possible
 from pursuit_mesa.figures.render import _installed_fallbacks, render
 
@@ -350,3 +351,34 @@ def test_a_cluster_without_workers_or_whose_scheduler_is_killed(tmp_path):
     assert "has gone away; finished runs are kept" in said.splitlines()[-1]
     assert "Traceback" not in said
     assert 1 <= len(load_results(tmp_path / "out").table) < 500
+
+
+def test_comparisons_and_distances_go_by_the_settings_that_are_used(tmp_path):
+    grids = [
+        {"order": "PN", "learner": ["backward", "hysteretic"]},
+        {"order": "QL", "learner": ["backward", "hysteretic"], "epsilon": 1, "episodes": [1000, 2000, 5000, 10_000]},
+    ]
+    fixed = {"size": 3, "view": 3, "episodes": 1000, "evaluation_episodes": 1}
+    results = sweep(Study(trials=1, settings=fixed, sweep=grids), tmp_path)
+    assert results.distances.query("cells == 'QL'")["label"].tolist() == ["size = 3, view = 3, epsilon = 1.0"] * 2
+    labels = results.compare("PN", "QL")["label"].unique().tolist()
+    assert labels == ["learner = backward, epsilon = 1.0", "learner = hysteretic, epsilon = 1.0"]
+
+
+def test_a_folder_read_back_tells_what_was_really_run(tmp_path):
+    def stop(done, total):
+        if done == 2:
+            raise KeyboardInterrupt
+
+    add_learner(lambda q, steps, settings, power=0.7: None, name="mine")
+    study = Study(trials=5, holdout_seed=1, sweep={"learner": "mine", "episodes": 5})
+    with pytest.raises(KeyboardInterrupt):
+        sweep(study, tmp_path, workers=1, progress=stop)
+    with pytest.raises(PursuitError, match="holdout_seed = 1"):
+        sweep(study.replace(holdout_seed=2), tmp_path)
+    add_learner(lambda q, steps, settings, power=0.1: None, name="mine")
+    results = load_results(tmp_path)
+    assert results.table["power"].tolist() == [0.7, 0.7]
+    assert results.plots()["plot1.png"].get_suptitle().startswith("2 of 5 trials")
+    with pytest.raises(PursuitError, match="holds a sweep"):
+        require_room_for_results(tmp_path, force=True)

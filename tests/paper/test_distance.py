@@ -31,7 +31,7 @@ def test_the_ranking_marks_what_each_departure_contributes(rules):
         Candidate({}, fit | {"judge": "hunters"}, rules, like_the_paper(2.5, 1 / 3), like_the_paper(1, 1 / 3)),
         Candidate({}, {"success": "corner"}, rules, like_the_paper(12, 1 / 3), like_the_paper(12, 1 / 3)),
     ]
-    ranked = rank(candidates, Experiment().flat()).query("cells == 'orders'")
+    ranked = rank({"orders": candidates}, Experiment().flat())
     assert ranked["note"].tolist() == [
         *("closest", "near-tie", "closest, but random_hunters = 0", "closest, but unit = rounds"),
         *("", "", "literal", ""),

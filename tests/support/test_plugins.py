@@ -17,9 +17,13 @@ def inner(x):
     return x * WEIGHTS.sum()
 def helper(x, step=1):
     return inner(x) + step
-class Tool:
+class Base:
+    extra = 11
     def use(self):
         return 7
+class Tool(Base):
+    pass
+use = 100
 bound = partial(helper, step=2)
 def order(positive, negative, rng):
     return [positive[: bound(KEEP) + Tool().use()] for _ in OPTIONS][0]
@@ -45,6 +49,8 @@ def digest_of(source, path=None):
         ("step=2", "step=3", True),
         ("return 7", "return 8", True),
         ("[0]", "[-1]", True),
+        ("extra = 11", "extra = 12", True),
+        ("use = 100", "use = 200", False),
         ("}, 0", "}, 1", False),
         ("import numpy", "\n\nimport numpy", False),
     ],
@@ -62,16 +68,16 @@ def test_a_global_changed_later_and_a_closure_count():
     assert code.digest() != before
 
 
-def test_a_plugins_file_and_the_modules_it_imports_count(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(tmp_path)
+@pytest.mark.parametrize(("above", "inside"), [("import my_helpers", "pass"), ("", "import my_helpers")])
+def test_a_plugins_file_and_the_modules_it_imports_count(tmp_path, monkeypatch, above, inside):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
 
     def digest(helper, comment=""):
         (tmp_path / "my_helpers.py").write_text(helper)
         monkeypatch.delitem(sys.modules, "my_helpers", raising=False)
-        plugin = (
-            "import my_helpers, pursuit_mesa\n@pursuit_mesa.add_order\ndef mine(p, n, rng): return p[: my_helpers.KEEP]"
-        )
+        plugin = f"{above}\nfrom pursuit_mesa import add_order\n@add_order\n"
+        plugin += f"def mine(p, n, rng): {inside}; return p[: my_helpers.KEEP]"
         (tmp_path / "mine.py").write_text(plugin + comment)
         load_plugin(tmp_path / "mine.py")
         return METHODS["mine"].code.digest()
