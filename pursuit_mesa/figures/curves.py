@@ -45,9 +45,11 @@ def curves(
     colours = method_colours(method for _, summary, _ in panels for method in summary["method"])
     for row, (name, summary, baselines) in zip(grid, panels, strict=True):
         places = {value: place for place, value in enumerate(summary[x].unique())}
-        joined = pd.api.types.is_any_real_numeric_dtype(summary[x])
+        joined = pd.api.types.is_any_real_numeric_dtype(summary[x]) and len(places) > 1
         for axes, measure in zip(row, measures, strict=True):
             _frame(axes, measures[measure], x, list(places))
+            for place in () if joined else range(1, len(places), 2):  # tells the groups of dots apart
+                axes.axvspan(place - 0.5, place + 0.5, color=palette.LINE, alpha=0.25, linewidth=0)
             for index, (method, colour) in enumerate(colours.items()):
                 shift = (0.03 if joined else 0.6 / len(colours)) * (index - (len(colours) - 1) / 2)
                 at = {value: place + shift for value, place in places.items()}
@@ -103,7 +105,7 @@ def scale_for(axes: Axes, measure: Measure) -> None:
         axes.update_datalim([(0, 5), (0, 20)], updatex=False)  # something to show where no policy has a figure
         axes.set_yscale("log")
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 3), numticks=20))
-        axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
+        axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
         axes.yaxis.set_minor_formatter(NullFormatter())
 
 
