@@ -1,5 +1,6 @@
 """The page that a Solara server serves. It is loaded as the server starts, in time to set it up."""
 
+import gc
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
@@ -25,7 +26,12 @@ guard(app)
 
 def _warm_up() -> Any:
     """Import the rest, compile the engine and train the first policy, while the browser starts and loads."""
-    shell = import_module("pursuit_mesa.dashboard.shell")
+    gc.disable()  # imports make no garbage, and looking for it only slows them
+    try:
+        shell = import_module("pursuit_mesa.dashboard.shell")
+    finally:
+        gc.freeze()
+        gc.enable()
     shell.lab_at("")
     return shell
 
