@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 
 from pursuit_mesa.dashboard.logic.recipes import Recipe
 from pursuit_mesa.dashboard.logic.trained import Trained
+from pursuit_mesa.dashboard.logic.value_curves import ValueHistory, value_curves
 from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.figures.board import Chances, Patch
-from pursuit_mesa.figures.values import ValueHistory, value_curves
 from pursuit_mesa.game.board import ACTIONS, Board, Cell, Outcome
 from pursuit_mesa.game.mechanics import judge, move, prey_options
 from pursuit_mesa.game.rules import Rules
