@@ -1,5 +1,6 @@
 """The `pursuit` program."""
 
+import gc
 import os
 import signal
 import sys
@@ -9,6 +10,7 @@ INTERRUPTED = 130
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that temporary files are removed
+    gc.set_threshold(200_000)  # imports make no garbage, and looking for it takes a fifth of their time
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]  # not every console has α and τ
     try:
@@ -21,6 +23,7 @@ def main() -> None:
         sys.stdout.flush()
         print("Interrupted.", file=sys.stderr)
         os._exit(status)  # without waiting for a thread that is compiling
+    gc.freeze()  # or it would look once more
     sys.exit(status)
 
 

@@ -53,9 +53,8 @@ def push(chain: Chain, agent: int, mass: Vector) -> Vector:
     moved[-2], moved[-1] = mass[-2], mass[-1]
     for state in range(len(mass) - 2):
         here, row = mass[state], rows[state]
-        if here != 0:
-            for action in range(5):
-                moved[after[state, action]] += here * chances[row, action]
+        for action in range(5):
+            moved[after[state, action]] += here * chances[row, action]
     return moved
 
 

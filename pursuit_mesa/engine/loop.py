@@ -19,6 +19,7 @@ from pursuit_mesa.game.starts import Starts, draw_start
 from pursuit_mesa.support.compiled import compiled
 
 SLOTS = 16
+BLOCK = 64  # rounds between two looks for a loop, and that are skipped at a time
 U = np.uint64  # unsigned indices spare a test for negative ones
 
 
@@ -75,6 +76,7 @@ def play_stretch(game: Game, moves: Moves, used: int, keep: bool) -> tuple[int, 
     places = (np.arange(SLOTS) * longest).astype(np.uint64)
     bits, chosen = np.zeros(SLOTS, np.int64), np.zeros(SLOTS, np.uint64)
     after, rows, started, finished, has_room = game.after.ravel(), game.rows, 0, 0, True
+    rounds = 0
     while True:
         for agent in range(hunters + 1):
             if has_room and agent == game.starts.turn:
@@ -102,6 +104,11 @@ def play_stretch(game: Game, moves: Moves, used: int, keep: bool) -> tuple[int, 
             for slot in range(SLOTS):
                 boards[slot] = after[first_entry + boards[slot] * U(5) + chosen[slot]]
 
+        rounds += 1
+        if not keep and rounds % BLOCK == 0:
+            for slot in range(SLOTS):
+                if boards[slot] < live:
+                    clocks[slot] = _skip_loop(game, streams[slot], clocks[slot], boards[slot])
         for slot in range(SLOTS):
             if (boards[slot] >= live or clocks[slot] == deadline) and playing[slot] >= 0:
                 episode = episodes[playing[slot]]
@@ -111,6 +118,33 @@ def play_stretch(game: Game, moves: Moves, used: int, keep: bool) -> tuple[int, 
                     _copy(actions[slot * longest :], moves.actions[used : used + episode.length])
                 used, finished, has_room = used + int(episode.length), finished + 1, True
                 playing[slot], boards[slot], places[slot] = -1, live, slot * longest
+
+
+@register_jitable
+def _skip_loop(game: Game, stream: int, clock: int, state: Any) -> int:
+    """If the next round leads back to this state, as in an endless chase, the clock after the rounds that repeat it.
+
+    They do while each draw stays between the same two thresholds, which needs no look-up.
+    """
+    hunters, at = len(game.after) - 1, U(state)
+    bounds = np.empty((hunters + 1, 2), np.int64)
+    for agent in range(hunters + 1):
+        row = game.rows[agent, at]
+        action = np.int64(choose(game.thresholds, row, draw(stream, clock + agent, hunters)))
+        bounds[agent, 0] = game.thresholds[row, action - 1] if action else 0
+        bounds[agent, 1] = game.thresholds[row, action] if action < 4 else 2**32
+        at = U(game.after[agent, at, action])
+    while at == state and clock + BLOCK * (hunters + 1) < turn.deadline(game.max_rounds, hunters):
+        misses = 0
+        for agent in range(hunters + 1):
+            low, high = bounds[agent, 0], bounds[agent, 1]
+            for later in range(BLOCK):
+                bits = draw(stream, clock + later * (hunters + 1) + agent, hunters)
+                misses += (bits < low) | (bits >= high)
+        if misses:
+            break
+        clock += BLOCK * (hunters + 1)
+    return clock
 
 
 @register_jitable

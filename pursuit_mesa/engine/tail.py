@@ -36,7 +36,7 @@ def leaps(
         after = push_rounds(chain, basis[size - 1], 0, 0, lap, ends[size - 1])
         residual = _extend(basis, size, after, steps[size - 1])
         sums[size - 1] = basis[size - 1].sum()
-        if size % 2 == 0 or not residual:
+        if size % 3 == 0 or not residual:
             may_miss = allowed / (length * residual) if residual else np.inf
             totals, missed = _play(sums[:size], steps, ends, played, lap, laps, may_miss)
             yield length * totals, length * missed * residual

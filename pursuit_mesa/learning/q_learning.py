@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from pursuit_mesa.support.compiled import compiled
@@ -13,13 +14,19 @@ Values = NDArray[np.float64]
 TERMINAL = -1  # the next row of a transition that has none
 
 
+@register_jitable
+def _larger(first: float, second: float) -> float:
+    """One instruction, where `max` takes three to care for NaN."""
+    return first if first > second else second
+
+
 @compiled
 def best_value(q: Values, row: int) -> float:
     """max Q(s,·), or 0 for `TERMINAL`."""
     if row == TERMINAL:
         return 0.0
     at = np.uint32(row)  # unsigned, which spares a test for negative indices
-    return max(max(q[at, 0], q[at, 1]), max(q[at, 2], q[at, 3]), q[at, 4])
+    return _larger(_larger(_larger(q[at, 0], q[at, 1]), _larger(q[at, 2], q[at, 3])), q[at, 4])
 
 
 @compiled
@@ -73,7 +80,7 @@ def sure_choice(q: Values, row: int, exploration: Exploration, chance: float) ->
     at, action, best, second = np.uint32(row), 0, -np.inf, -np.inf
     for each in range(5):
         action = each if q[at, each] > best else action
-        best, second = max(best, q[at, each]), max(second, min(best, q[at, each]))
+        best, second = _larger(best, q[at, each]), _larger(second, -_larger(-best, -q[at, each]))
     odds = (1 + (best - second) * (0.125 / exploration.tau)) ** 8
     return action if exploration.epsilon < 0 and min(chance, 1 - chance) * odds > 4.001 else -1
 

@@ -17,6 +17,7 @@ from pursuit_mesa import (
     Rules,
     View,
     add_prey,
+    collect,
     evaluate,
     optimum,
     sample,
@@ -160,3 +161,11 @@ def test_a_preys_reach_decides_what_it_is_given_also_when_it_changes():
         add_prey(up_if_noticed, name="mine", reach=reach)
         score = evaluate(Rules(flee="mine", max_rounds=2, judge="hunters"), None, Board((1, 3), (5, 3), (3, 3), 2))
         assert score.success == pytest.approx(success)
+
+
+@pytest.mark.parametrize("tau", [0.1, 0.5])
+def test_sampling_skips_through_loops_to_just_what_collecting_plays(rules, batch, tau):
+    policy = BatchTrainer(rules).train(batch, "NP", 1000).policy(tau)
+    played, sampled = collect(rules, 600, 3, policy), sample(rules, policy, 600, rng=3)
+    assert len(played.timeouts) > 10
+    assert (sampled.timeout, sampled.rounds) == (len(played.timeouts) / 600, played.rounds.mean())
