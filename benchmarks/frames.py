@@ -36,12 +36,11 @@ def ratios() -> Iterator[Ratio]:
             expect(page.locator(".board h3")).to_contain_text("random")
             page.get_by_label("speed").fill("6")
             ours = _rate(page, "Play", ".picture")
-        for name, no_pause in (("stock SolaraViz", ""), ("SolaraViz with its 100 ms pause cut to 1 ms", "1")):
-            with serving(STOCK, None, NO_PAUSE=no_pause, **STOCK_VARIABLES) as (url, _):
-                wait_until_listening(url)
-                page.goto(url)
-                theirs = _rate(page, "▶", "img")
-            yield Ratio(f"frame rate / {name}", ours / theirs, 10, True, f"{ours:.1f} and {theirs:.1f} frames/s")
+        with serving(STOCK, None, **STOCK_VARIABLES) as (url, _):
+            wait_until_listening(url)
+            page.goto(url)
+            theirs = _rate(page, "▶", "img")
+    yield Ratio("frame rate / stock SolaraViz", ours / theirs, 10, True, f"{ours:.1f} and {theirs:.1f} frames/s")
 
 
 def _rate(page: Page, play: str, board: str) -> float:

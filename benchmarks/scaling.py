@@ -54,7 +54,7 @@ def cost(stage: str, hunters: int, episodes: int, folder: Path) -> tuple[float, 
         for _ in range(times):
             work()
 
-    (best,) = best_seconds(repeatedly, repeats=2)
+    (best,) = best_seconds(repeatedly, repeats=4)
     return 1e3 * best / times, (max(peaks) - resting) / 1e6
 
 

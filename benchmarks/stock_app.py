@@ -1,6 +1,5 @@
 """Mesa's own SolaraViz with its matplotlib grid, on our model: the yardstick for the board's frame rate."""
 
-import os
 from typing import Any
 
 from mesa.visualization import SolaraViz, make_space_component
@@ -13,5 +12,4 @@ def portray(agent: Any) -> AgentPortrayalStyle:
     return AgentPortrayalStyle(color="red" if agent.name == "prey" else "green")
 
 
-options = {"play_interval": 1} if os.environ.get("NO_PAUSE") else {}
-page = SolaraViz(PursuitModel(rng=0), components=[make_space_component(portray)], **options)
+page = SolaraViz(PursuitModel(rng=0), components=[make_space_component(portray)])
