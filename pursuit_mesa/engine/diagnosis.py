@@ -100,6 +100,7 @@ def _loops(rules: Rules, chain: Chain, visits: Vector, left: Vector) -> list[Loo
     chances = chain.chances[chain.rows[agents, states]].ravel()
     likely, flows = chances >= LIKELY, visits.ravel()[sources] * chances
     graph = sparse.csr_array((chances[likely], (sources[likely], targets[likely])), (visits.size,) * 2)
+    graph.sum_duplicates()  # on which scipy 1.13 would search for ever
     parts = connected_components(graph, connection="strong")[1]
     shares, by_turn = np.bincount(parts[: len(left)], left) / left.sum(), parts.reshape(visits.shape)
     loops = []

@@ -83,7 +83,7 @@ def require_run_count(count: int) -> None:
 def results_table(rows: list[Row], settings: pd.DataFrame, seed: int) -> pd.DataFrame:
     """One tidy table, indexed by the run's place, in an order that does not depend on which job finished first."""
     results = pd.DataFrame(rows).sort_values(["run", "trial"]).set_index("run")
-    table = results.join(settings).assign(seed=seed)
+    table = results.join(settings).assign(seed=seed).rename_axis("run")
     return table[["method", "episodes", *table.columns.drop(["method", "episodes"])]]
 
 
