@@ -93,10 +93,14 @@ def _members(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else []
 
 
-@cache
 def _source(code: CodeType) -> str:
+    return _source_in(code.co_filename, code)  # code objects of two files can be equal
+
+
+@cache
+def _source_in(file: str, code: CodeType) -> str:
     """As it was when first asked for: a file that is edited later does not change the code that runs."""
-    if code.co_filename.startswith(LIBRARIES):
+    if file.startswith(LIBRARIES):
         return code.co_qualname
     try:
         return inspect.getsource(code)
