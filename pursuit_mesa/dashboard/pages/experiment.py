@@ -1,6 +1,8 @@
 """Experiment: settings, a run in the background, and its curves, tables and verdicts."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import solara
 
@@ -69,8 +71,10 @@ def Findings(lab: Lab) -> None:
     text(FIT_NOTE * run.asked.is_fit, "muted")
     with box("line", "tools"):
         runs = {str(each): f"{each}: {kept.caption}" for each, kept in list(runner.history.items())}
-        menu("run", str(number), list(runs), lambda each: runner.show(int(each), single), runs.__getitem__)
-        menu("curves", CURVES[single], CURVES, lambda each: runner.show(number, each == CURVES[1]))
+        menu(
+            "run", str(number), list(runs), lambda each: runner.show(int(each), runner.single_trials), runs.__getitem__
+        )
+        menu("curves", CURVES[single], CURVES, lambda each: runner.show(runner.number, each == CURVES[1]))
         Button("Use these settings", partial(runner.use_settings, run.asked), disabled=is_form)
     with box("plots"):
         for each in curves:
@@ -83,15 +87,23 @@ def Findings(lab: Lab) -> None:
 @solara.component
 def OnePolicy(lab: Lab, results: Results) -> None:
     """Picks a row of the results, to watch or inspect."""
-    rows = results.trials
-    with box("line", "tools"):
+
+    def picked_row(pick: Callable[[str, list[str], int], str]) -> Any:
+        rows = results.trials
         for column, default in (("method", 0), ("episodes", -1), ("trial", 0)):
             values = rows[column].astype(str)
-            rows = rows[values == pick_menu(lab, column, values.unique().tolist(), default, method_label)]
-        row = rows.iloc[0]
-        recipe = Recipe(results.experiment, row["method"], int(row["episodes"]), int(row["trial"]))
-        Button("Watch this policy", partial(lab.look_at, "Watch", recipe))
-        Button("Inspect this policy", partial(lab.look_at, "Inspect", recipe))
+            rows = rows[values == pick(column, values.unique().tolist(), default)]
+        return rows.iloc[0]
+
+    def look_at(page: str) -> None:
+        """Reads the picks now: a click can come before the page is drawn again."""
+        row = picked_row(lab.picked)
+        lab.look_at(page, Recipe(results.experiment, row["method"], int(row["episodes"]), int(row["trial"])))
+
+    with box("line", "tools"):
+        row = picked_row(partial(pick_menu, lab, name=method_label))
+        Button("Watch this policy", partial(look_at, "Watch"))
+        Button("Inspect this policy", partial(look_at, "Inspect"))
         text(f"success {row['success']:.1%}, timeout {row['timeout']:.1%}", "muted", "picked")
 
 
