@@ -1,11 +1,12 @@
 import os
 import re
 import shlex
+from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from scripts.browser import DASHBOARD, find_chromium, launch, serving
+from scripts.browser import DASHBOARD, find_chromium, launch, serving, wait_until_listening
 
 PATIENCE = 90_000  # milliseconds
 expect.set_options(timeout=PATIENCE)
@@ -27,8 +28,24 @@ def server():
 
 
 @pytest.fixture
-def open_tab(browser):
-    """Opens a tab with a window to itself. Any page error or request to another host fails the test."""
+def serve():
+    """Starts a server for one test, and gives its address."""
+    with ExitStack() as servers:
+
+        def serve_(command, folder=None, **variables):
+            url, _ = servers.enter_context(serving(command, folder, **variables))
+            wait_until_listening(url)
+            return url
+
+        yield serve_
+
+
+@pytest.fixture
+def open_tab(browser, serve):
+    """Opens a tab with a window to itself. Any page error or request to another host fails the test.
+
+    Asking for `serve` closes the tabs before the servers: a kernel that is stopped can send half a message.
+    """
     contexts, faults = [], []
 
     def refuse(route):

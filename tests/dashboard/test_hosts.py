@@ -20,7 +20,6 @@ from dashboard.using import (
     expect_status,
 )
 from pursuit_mesa.dashboard.guard import refusal
-from scripts.browser import serving, wait_until_listening
 from scripts.firefox import find_firefox, firefox
 
 pytestmark = pytest.mark.browser
@@ -69,16 +68,15 @@ def test_a_server_open_to_other_machines_answers_to_any_name_but_only_to_its_own
             assert bool(refusal(scope | {"headers": [*scope["headers"], (b"origin", origin)]})) == is_refused
 
 
-def test_solara_run_app_py(open_tab, tmp_path):
+def test_solara_run_app_py(serve, open_tab, tmp_path):
     app = str(Path(__file__).parents[2] / "app.py")
     command = [sys.executable, "-m", "solara", "run", app, "--no-open", "--no-check-version"]
-    with serving([*command, "--host", "127.0.0.1", "--port", "0"], SOLARA_HOME=str(tmp_path)) as (url, _):
-        wait_until_listening(url)
-        page = open_tab(f"{url}/?policy=random")
-        click(page, "Play")
-        expect_status(page, re.compile("round [2-9]"))
-        expect(page.locator(".board h3")).to_contain_text("random")
-        assert_only_its_own_page_is_served(url)
+    url = serve([*command, "--host", "127.0.0.1", "--port", "0"], SOLARA_HOME=str(tmp_path))
+    page = open_tab(f"{url}/?policy=random")
+    click(page, "Play")
+    expect_status(page, re.compile("round [2-9]"))
+    expect(page.locator(".board h3")).to_contain_text("random")
+    assert_only_its_own_page_is_served(url)
 
 
 def test_the_main_path_in_firefox(server, tmp_path):
@@ -106,7 +104,7 @@ def test_the_main_path_in_firefox(server, tmp_path):
         assert tab.evaluate("location.search").startswith("?page=export")
 
 
-def test_inside_jupyter(open_tab, tmp_path):
+def test_inside_jupyter(serve, open_tab, tmp_path):
     nbformat = pytest.importorskip("nbformat")
     pytest.importorskip("jupyterlab")
     cells = [FIRST_CELL, "print(lab.model)", LAST_CELL]
@@ -121,34 +119,33 @@ def test_inside_jupyter(open_tab, tmp_path):
     (themes := tmp_path / "home/lab/user-settings/@jupyterlab/apputils-extension").mkdir(parents=True)
     (themes / "themes.jupyterlab-settings").write_text('{"theme": "JupyterLab Dark"}')
     homes = dict.fromkeys(["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "SOLARA_HOME"], str(tmp_path / "home"))
-    with serving([sys.executable, "-m", "jupyterlab", "--config", "config.json"], tmp_path, **homes) as (url, _):
-        wait_until_listening(url)
-        page = open_tab(f"{url}/doc/tree/a.ipynb?token=test")
-        page.set_viewport_size({"width": 1600, "height": 1600})
-        expect(page.get_by_text("| Idle")).to_be_visible()
+    url = serve([sys.executable, "-m", "jupyterlab", "--config", "config.json"], tmp_path, **homes)
+    page = open_tab(f"{url}/doc/tree/a.ipynb?token=test")
+    page.set_viewport_size({"width": 1600, "height": 1600})
+    expect(page.get_by_text("| Idle")).to_be_visible()
 
-        def run_cell(number):
-            page.locator(".jp-Cell .cm-content").nth(number).click()
-            page.keyboard.press("Control+Enter")
+    def run_cell(number):
+        page.locator(".jp-Cell .cm-content").nth(number).click()
+        page.keyboard.press("Control+Enter")
 
-        run_cell(0)
-        click(page, "Step round", "Step round")
-        expect_status(page, "episode 0, round 3: hunter 1 to move")
-        cell(page, "1,1").click()
-        for key in ("r", "ArrowDown"):  # to Jupyter, "make this cell raw" and "next cell"
-            page.keyboard.press(key)
-        expect_status(page, "episode 0, round 2: hunter 1 to move")
-        expect(page.locator(".jp-CodeCell")).to_have_count(3)
-        expect(page.locator("body")).to_have_attribute("data-jp-theme-light", "false")
-        texts = page.locator(".pursuit :is(p, h3, select, input, span, button:not(.primary))")
-        assert texts.evaluate_all(LIGHTEST_TEXT) < 150
-        expect(page.locator(".pursuit")).to_have_css("background-color", "rgb(255, 255, 255)")
-        run_cell(1)
-        expect(page.get_by_text("PursuitModel(episode 0, round 2")).to_be_visible()
+    run_cell(0)
+    click(page, "Step round", "Step round")
+    expect_status(page, "episode 0, round 3: hunter 1 to move")
+    cell(page, "1,1").click()
+    for key in ("r", "ArrowDown"):  # to Jupyter, "make this cell raw" and "next cell"
+        page.keyboard.press(key)
+    expect_status(page, "episode 0, round 2: hunter 1 to move")
+    expect(page.locator(".jp-CodeCell")).to_have_count(3)
+    expect(page.locator("body")).to_have_attribute("data-jp-theme-light", "false")
+    texts = page.locator(".pursuit :is(p, h3, select, input, span, button:not(.primary))")
+    assert texts.evaluate_all(LIGHTEST_TEXT) < 150
+    expect(page.locator(".pursuit")).to_have_css("background-color", "rgb(255, 255, 255)")
+    run_cell(1)
+    expect(page.get_by_text("PursuitModel(episode 0, round 2")).to_be_visible()
 
-        click(page, "Experiment", "Run")
-        expect(caption(page)).to_be_visible()
-        page.locator(".jp-Cell .cm-content").first.click(button="right")
-        page.get_by_role("menuitem", name="Clear Cell Output").click()
-        run_cell(2)
-        expect(page.get_by_text("stopped True size 5")).to_be_visible()
+    click(page, "Experiment", "Run")
+    expect(caption(page)).to_be_visible()
+    page.locator(".jp-Cell .cm-content").first.click(button="right")
+    page.get_by_role("menuitem", name="Clear Cell Output").click()
+    run_cell(2)
+    expect(page.get_by_text("stopped True size 5")).to_be_visible()
