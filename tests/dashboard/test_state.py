@@ -1,13 +1,18 @@
 """A tab's state, without a browser."""
 
+from io import BytesIO
 from threading import Event
 from time import sleep
 
+import ipyvuetify
+import pandas as pd
 import pytest
+import solara
 
 from pursuit_mesa import Dashboard, Experiment, Learning, MazeModel, Policy, Rules, add_prey
 from pursuit_mesa.dashboard.logic.recipes import Recipe
 from pursuit_mesa.dashboard.logic.trained import trained
+from pursuit_mesa.dashboard.pages.export import Export
 from pursuit_mesa.dashboard.state import player as player_module
 from pursuit_mesa.dashboard.state.address import address_of, lab_at
 from pursuit_mesa.dashboard.state.form import Form
@@ -133,3 +138,15 @@ def test_in_a_large_game_the_exact_chances_wait_to_be_asked_for(monkeypatch):
 
 def test_a_link_may_name_a_preset():
     assert lab_at(f"{QUICK}&preset=fit").runner.form.value == Experiment(preset="fit")
+
+
+def test_a_download_takes_the_log_that_is_picked_before_the_page_is_drawn_again():
+    lab = lab_at("policy=random")
+    for command in ("round", "round", "reset"):
+        lab.player.command(command)
+    _, page = solara.render(Export(lab), handle_error=False)
+    with page:  # holds drawing back
+        lab.pick("log", "earlier 1: random")
+        page.find(ipyvuetify.Html, children=["transitions.csv"]).widget.fire_event("click", {})
+    page.close()
+    assert pd.read_csv(BytesIO(lab.downloads.waiting.value[0].content()))["round"].tolist() == [1, 1, 2]

@@ -1,5 +1,8 @@
 """Export: preview and download tables, the episode and figures."""
 
+from typing import Any
+
+import pandas as pd
 import solara
 
 from pursuit_mesa.dashboard.logic.game import LOG_LIMIT
@@ -15,18 +18,25 @@ PREVIEW_ROWS = 8
 @solara.component
 def Export(lab: Lab) -> None:
     moves, changes = lab.player.moved.watch(), lab.runner.changed.watch()
-    games, results = exports.games(lab), lab.runner.results
-    game = games[lab.picked("log", list(games))]
-    model, tables = game.model, exports.tables(lab, game)
+    game, results = exports.picked_game(lab), lab.runner.results
+    tables = exports.tables(lab, game)
     name = lab.picked("table", list(tables))
     frame = solara.use_memo(tables[name], [name, id(game), changes if name == "trials" else moves])
+
+    # These read the picked log again: a click can come before the page is drawn again.
+    def table() -> pd.DataFrame:
+        return (tables | exports.tables(lab, exports.picked_game(lab)))[name]()
+
+    def episode() -> tuple[Any, ...]:
+        model = exports.picked_game(lab).model
+        return model.rules, model.boards, model.outcome
 
     text("Take away what you played and ran. Pick a table, check the preview, and download it for pandas.", "intro")
     with box("line", "tools"):
         pick_menu(lab, "table", list(tables))
-        pick_menu(lab, "log", list(games))
+        pick_menu(lab, "log", list(exports.games(lab)))
         for format_ in ("csv", "parquet"):
-            table_download(lab, name, format_, lambda: frame)
+            table_download(lab, name, format_, table)
     about = "" if name == "trials" else f" of {game.policy.recipe.name} ({game.policy.recipe.describe()})"
     text(
         f"{len(frame):,} row{'s' * (len(frame) != 1)}{about}"
@@ -44,7 +54,7 @@ def Export(lab: Lab) -> None:
 
     text("Pictures", tag="h3")
     with box("line"):
-        download(lab, "episode.gif", lambda: (model.rules, model.boards, model.outcome), lambda it: episode_gif(*it))
+        download(lab, "episode.gif", episode, lambda it: episode_gif(*it))
         for title, figure in exports.figures(lab).items():
             figure_downloads(lab, title, figure)
     text("An experiment adds its trials table and its figures here, and the Inspect page its plots.", "muted")

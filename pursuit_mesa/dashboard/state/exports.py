@@ -27,6 +27,11 @@ def games(lab: Lab) -> dict[str, RecordedGame]:
     }
 
 
+def picked_game(lab: Lab) -> RecordedGame:
+    offered = games(lab)
+    return offered[lab.picked("log", list(offered))]
+
+
 def tables(lab: Lab, game: RecordedGame) -> dict[str, Callable[[], pd.DataFrame]]:
     """By file name. Transitions, Q-tables and policies carry their stamps, so they load again."""
     model, log = game.model, game.model.datacollector
