@@ -203,7 +203,7 @@ def animate(
 
 
 def _require_table_out(out: Path, force: bool, *inputs: Path | None) -> None:
-    from pursuit_mesa.data.saved import format_of
+    from pursuit_mesa.data.formats import FORMATS
 
-    format_of(out)
+    require_suffix(out, *FORMATS)
     require_free([out], force, [each for each in inputs if each])

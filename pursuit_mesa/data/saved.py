@@ -18,7 +18,7 @@ from pursuit_mesa.data.seed_column import Seeds
 from pursuit_mesa.data.stamps import format_version, require_rules, stamp, stated_learning, stated_rules
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.support.atomic import write_files
-from pursuit_mesa.support.errors import PursuitError, require_type
+from pursuit_mesa.support.errors import PursuitError, require_suffix, require_type
 
 Saved = EpisodeBatch | QTable | Policy
 KINDS: dict[type, str] = {EpisodeBatch: "a batch of episodes", QTable: "a Q-table", Policy: "a policy"}
@@ -29,7 +29,7 @@ def save(thing: Saved, path: str | Path, force: bool = False) -> None:
     """Write a .parquet or .csv file. An existing one is replaced only with `force`."""
     require_type("thing", thing, *KINDS)
     path = Path(path)
-    format_ = format_of(path)
+    format_ = require_suffix(path, *FORMATS)
     write_files(path.parent, {path.name: lambda file: write_table(stamped_frames(thing), file, format_)}, force)
 
 
@@ -56,12 +56,6 @@ def read(
             return _read(pieces, kinds, expected, assumed, tau)
     except PursuitError as error:
         raise PursuitError(f"{name}: {error}", error.setting) from None
-
-
-def format_of(path: Path) -> str:
-    if (format_ := path.suffix.lower().lstrip(".")) not in FORMATS:
-        raise PursuitError(f"{path} should end in .parquet or .csv; no other format is written")
-    return format_
 
 
 def stamped_frames(thing: Saved) -> Iterator[pd.DataFrame]:

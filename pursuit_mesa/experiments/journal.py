@@ -11,6 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from pursuit_mesa.experiments.measures import MEASURES
+from pursuit_mesa.experiments.run import Run
 from pursuit_mesa.experiments.study import Study
 from pursuit_mesa.experiments.trial import Row
 from pursuit_mesa.support.atomic import write_files
@@ -31,9 +32,7 @@ class Journal:
         self._length = written.rfind(b"\n") + 1
         try:
             rows = [row for line in written[: self._length].splitlines() for row in json.loads(line)]
-            self.rows: dict[tuple[int, int], Row] = {
-                (row["run"], row["trial"]): row for row in rows
-            }  # the latest of each
+            self.rows = _latest(rows)
         except (ValueError, KeyError, TypeError) as error:
             raise PursuitError(f"{self.path} is damaged ({error}); delete it to run the study afresh") from None
 
@@ -53,7 +52,7 @@ class Journal:
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(self.path)) from None
         self._length += len(line)
-        self.rows |= {(row["run"], row["trial"]): row for row in rows}
+        self.rows |= _latest(rows)
 
     def forget(self, places: set[int]) -> None:
         self.rows = {key: row for key, row in self.rows.items() if row["run"] not in places}
@@ -73,14 +72,15 @@ def open_journal(folder: Path, study: Study) -> Iterator[Journal]:
     except Timeout:
         raise PursuitError(f"another sweep is running in {folder}") from None
     with lock:
-        code = {f"{each.kind} {each.name}": each.digest() for run in study.runs() for each in run.added_code()}
-        label = {"format_version": FORMAT_VERSION, "fingerprint": _fingerprint(study), "code": code}
+        runs = study.runs()
+        code = {f"{each.kind} {each.name}": each.digest() for run in runs for each in run.added_code()}
+        label = {"format_version": FORMAT_VERSION, "fingerprint": _fingerprint(study, runs), "code": code}
         label |= {"study": study.model_dump(), "versions": versions()}
         if code:  # what its parameters' defaults were, whatever becomes of that code
-            label["columns"] = [run.columns() for run in study.runs()]
+            label["columns"] = [run.columns() for run in runs]
         journal = Journal(folder)
         if (folder / LABEL).exists():
-            _take_over(folder, study, label, journal)
+            _take_over(folder, study, runs, label, journal)
         _write_label(folder, label)
         try:
             yield journal
@@ -100,11 +100,15 @@ def read_label(folder: Path) -> dict[str, Any]:
     return label
 
 
-def _take_over(folder: Path, study: Study, ours: dict[str, Any], journal: Journal) -> None:
+def _latest(rows: list[Row]) -> dict[tuple[int, int], Row]:
+    return {(row["run"], row["trial"]): row for row in rows}
+
+
+def _take_over(folder: Path, study: Study, runs: list[Run], ours: dict[str, Any], journal: Journal) -> None:
     """Runs of added code that has since changed are never used. They are dropped only if that code had failed."""
     stored = read_label(folder)
     if stored["fingerprint"] != ours["fingerprint"]:
-        if "code" in stored or _fingerprint(Study(**stored["study"])) != ours["fingerprint"]:
+        if "code" in stored or _fingerprint(theirs := Study(**stored["study"]), theirs.runs()) != ours["fingerprint"]:
             raise PursuitError(
                 f"{folder} holds another study (other settings, trials or seed: see its {LABEL}); choose another folder"
             )
@@ -115,7 +119,7 @@ def _take_over(folder: Path, study: Study, ours: dict[str, Any], journal: Journa
     if (holdout := stored["study"].get("holdout_seed")) not in (None, study.holdout_seed):
         raise PursuitError(f"{folder} holds this study with holdout_seed = {holdout}; choose another folder")
     changed = {name.split()[1] for name, _ in stored.get("code", {}).items() ^ ours["code"].items()}
-    names = ({run.method, run.rules.flee, run.columns()["learner"]} for run in study.runs())
+    names = ({run.method, run.rules.flee, run.columns()["learner"]} for run in runs)
     outdated = {place for place, used in enumerate(names) if used & changed} & {place for place, _ in journal.rows}
     if outdated and not stored.get("code_failed"):
         raise PursuitError(
@@ -127,15 +131,12 @@ def _take_over(folder: Path, study: Study, ours: dict[str, Any], journal: Journa
 
 def _write_label(folder: Path, label: dict[str, Any]) -> None:
     """Unless nothing but the versions would change, so that those stay the ones that the sweep began with."""
-    content = json.dumps(label, indent=2, default=str)
-    if (folder / LABEL).exists() and read_label(folder) | {"versions": None} == json.loads(content) | {
-        "versions": None
-    }:
-        return
-    write_files(folder, {LABEL: content.encode()}, force=True)
+    content, ignored = json.dumps(label, indent=2, default=str), {"versions": None}
+    if not (folder / LABEL).exists() or read_label(folder) | ignored != json.loads(content) | ignored:
+        write_files(folder, {LABEL: content.encode()}, force=True)
 
 
-def _fingerprint(study: Study) -> str:
+def _fingerprint(study: Study, runs: list[Run]) -> str:
     """Of the settings that decide the results. Defaults are left out, so that a setting added later changes nothing."""
-    decisive = [study.trials, study.seed, [run.model_dump(exclude_defaults=True) for run in study.runs()], []]
+    decisive = [study.trials, study.seed, [run.model_dump(exclude_defaults=True) for run in runs], []]
     return hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()

@@ -205,7 +205,7 @@ def frame_of(thing):
 
 
 def through(frame, path, **options):
-    getattr(frame, f"to_{saved.format_of(path)}")(path, index=False)
+    getattr(frame, f"to_{path.suffix[1:]}")(path, index=False)
     return load(path, **options)
 
 
