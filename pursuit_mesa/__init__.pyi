@@ -36,12 +36,12 @@ from .simulation.agents import Prey as Prey
 from .simulation.model import PursuitModel as PursuitModel
 from .support.errors import PursuitError as PursuitError
 from .support.plugins import load_plugin as load_plugin
+from .training.added import add_method as add_method
 from .training.expertise import diluted as diluted
 from .training.expertise import expert as expert
 from .training.method import Demand as Demand
 from .training.method import Method as Method
 from .training.method import Snapshot as Snapshot
-from .training.method import add_method as add_method
 from .training.online import train_growing as train_growing
 from .training.online import train_online as train_online
 from .training.orders import add_order as add_order

@@ -35,6 +35,10 @@ class Run(Conditions):
         used |= {"expertise"} if METHODS[self.method].demand(1, self.learning) else set()
         return used - {"shared"} if self.rules.hunters - self.learning.random_hunters == 1 else used
 
+    def require_possible(self) -> None:
+        _ = LEARNERS[self.learning.learner]
+        METHODS[self.method].require_possible(self.rules, self.learning)
+
     def effective(self) -> Self:
         """This run with the settings that it does not use at their defaults."""
         return self.only(self.used)
@@ -88,8 +92,7 @@ def unused_settings(runs: Sequence[Run]) -> dict[str, Any]:
 
 def require_possible(runs: Sequence[Run]) -> None:
     for run in runs:
-        _ = LEARNERS[run.learning.learner]
-        METHODS[run.method].require_possible(run.rules, run.learning)
+        run.require_possible()
     for name, value in unused_settings(runs).items():
         if name not in (*MAY_GO_UNUSED, "learner"):
             raise not_allowed(name, value, "none of the methods and learners that are run would use it")

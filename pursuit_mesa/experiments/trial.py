@@ -54,10 +54,10 @@ class Trial:
         return last(self.snapshots(run)).table
 
     def snapshots(self, run: Run, stops: Sequence[int] = (), batch: EpisodeBatch | None = None) -> Iterator[Snapshot]:
+        run.require_possible()
         run, method = run.effective(), METHODS[run.method]
-        method.require_possible(run.rules, run.learning)
         if not run.demand:
-            return method.checked_snapshots(
+            return method.snapshots(
                 Assignment(run.rules, run.learning, run.episodes, self.seeds[Stream.PLAYING]), stops
             )
         if batch is None:
@@ -67,7 +67,7 @@ class Trial:
         if batch.rules != run.rules:  # they differ only in what the collecting hunters ignored
             batch = replace(batch, rules=run.rules)
         given = Assignment(run.rules, run.learning, run.episodes, self.seeds[Stream.ARRANGING], batch)
-        return method.checked_snapshots(given, stops)
+        return method.snapshots(given, stops)
 
     def measure(self, runs: Sequence[Run]) -> dict[Run, Row]:
         """Each run's row of results, without its settings. One batch at a time is in memory."""

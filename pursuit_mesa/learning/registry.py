@@ -26,12 +26,12 @@ _FIELDS = [
 STEP = np.dtype((np.record, np.dtype(_FIELDS, align=True)))
 Steps = NDArray[Any]
 
-# Beside the rules and the learning settings, a parameter may not be named like a flag or a column of any results.
+# Beside the rules and the learning settings, a parameter may not be named like a flag, keyword or column of results.
 TAKEN = """method methods order episodes budgets trial trials seed preset unit expertise evaluation_episodes
 evaluation_rounds evaluation_tau rules learning out workers plugin plugins force json file points initial settings
 failure timeout steps capture_time collected discarded_timeouts run x measure mean sd low high missing statistic
 estimate claim claim_verdict check verdict difference effect_size p test label chance_better cells rank log_ratio score
-note"""
+note tolerance patience max_iterations"""
 
 
 class RuleSettings(NamedTuple):

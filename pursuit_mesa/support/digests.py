@@ -16,37 +16,72 @@ LIBRARIES = (*map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), str(Pat
 
 
 def digest_of(*things: Any) -> str:
-    return hashlib.sha256(
-        "\n".join(_content(part) for thing in things for part in parts_of(thing)).encode()
-    ).hexdigest()
+    return hashlib.sha256("\n".join(content for thing in things for _, content in _walk(thing)).encode()).hexdigest()
 
 
 def parts_of(thing: Any) -> list[Any]:
     """It, then the helpers, classes and values that it names, and theirs in turn."""
-    found = [thing]
-    for part in found:
-        found += {id(each): each for each in _named_by(part) if not any(each is seen for seen in found)}.values()
-    return found
+    return [part for part, _ in _walk(thing)]
+
+
+def names_in(thing: Any) -> set[str]:
+    """The globals, attributes and modules that a user's code names, and the modules of what it takes by name."""
+    parts = parts_of(thing)
+    names = {name for part in parts for each in _users_functions(part) for _, name in _names_used(each.__code__)}
+    names |= {type(getattr(part, "__self__", None)).__module__ for part in parts if callable(part)}
+    return {word for name in names for word in name.split(".")}
 
 
 def functions_in(thing: Any) -> Iterator[Any]:
-    """The plain functions in a function, a wrapped one or a class."""
+    """The plain functions in a function or a class, each before the decorators' that wrap it."""
     for each in vars(thing).values() if inspect.isclass(thing) else [thing]:
         plain = getattr(each, "fget", None) or getattr(each, "__func__", each)
-        if callable(plain) and inspect.isfunction(plain := inspect.unwrap(plain)):
-            yield plain
+        if callable(plain):
+            layers: list[Any] = []
+            layers.append(inspect.unwrap(plain, stop=layers.append))
+            yield from filter(inspect.isfunction, reversed(layers))
 
 
-def _named_by(part: Any) -> Iterator[Any]:
-    yield from filter(callable, _members(part))
-    if inspect.isclass(part) and _is_users(inspect.getmodule(part)):
-        yield from part.__bases__
-        yield [(name, value) for name, value in vars(part).items() if name[0] != "_" and not any(functions_in(value))]
-    elif not (inspect.isroutine(part) or inspect.isclass(part) or inspect.ismodule(part)):
-        yield from (type(part), getattr(part, "func", None))  # an object's class, or a partial's function
-    for function in functions_in(part):
-        if not function.__code__.co_filename.startswith(LIBRARIES):
-            yield from _read_by(function)
+def _walk(thing: Any) -> Iterator[tuple[Any, str]]:
+    """Each part once, with its source, its name or the digest of its value."""
+    from pursuit_mesa.support.hashing import hash_value  # which brings joblib, and only a user's code needs it
+
+    parts, seen = [thing], {id(thing)}
+    for part in parts:
+        content, named = (_code_text(part), _named_by(part)) if _is_code(part) else hash_value(part, _is_code)
+        yield part, content
+        parts += {id(each): each for each in named if id(each) not in seen}.values()
+        seen |= {*map(id, named)}
+
+
+def _is_code(thing: Any) -> bool:
+    return inspect.ismodule(thing) or (
+        callable(thing) and (inspect.isclass(thing) or inspect.isroutine(thing) or any(functions_in(thing)))
+    )
+
+
+def _code_text(code: Any) -> str:
+    return "".join(_source(each.__code__) for each in functions_in(code)) or str(getattr(code, "__name__", ""))
+
+
+def _named_by(code: Any) -> list[Any]:
+    named = [each for function in _users_functions(code) for each in _read_by(function)]
+    if inspect.isclass(code):
+        return [*named, *code.__bases__, _attributes(code)] if _is_users_class(code) else named
+    if inspect.ismethod(code):
+        return [*named, code.__self__] if _is_users_class(type(code.__self__)) else named
+    if _is_users_class(type(code)):  # a decorator that is an object
+        return [*named, type(code), _attributes(code)]
+    return [*named, _attributes(code)] if inspect.isfunction(code) and named else named
+
+
+def _attributes(code: Any) -> list[tuple[str, Any]]:
+    own = ((name, value) for name, value in getattr(code, "__dict__", {}).items() if not name.startswith("__"))
+    return [(name, value) for name, value in own if not inspect.isdatadescriptor(value)]
+
+
+def _users_functions(thing: Any) -> list[Any]:
+    return [each for each in functions_in(thing) if not each.__code__.co_filename.startswith(LIBRARIES)]
 
 
 def _read_by(function: Any) -> list[Any]:
@@ -64,33 +99,6 @@ def _read_by(function: Any) -> list[Any]:
             taken = (vars(value)[name] for _, name in uses if name in vars(value))
             values += [each for each in taken if not any(each is seen for seen in values)]
     return [*values, function.__defaults__, function.__kwdefaults__]
-
-
-def _content(part: Any) -> str:
-    if functions := list(functions_in(part)):
-        return "".join(_source(each.__code__) for each in functions)
-    if inspect.ismodule(part) or inspect.isclass(part) or inspect.isroutine(part):
-        return part.__name__
-    return _value_digest(part)
-
-
-def _value_digest(value: Any, depth: int = 4) -> str:
-    """What cannot be pickled, such as an object of a class in a plugin, is told by the plain values in it."""
-    import joblib
-
-    if not depth or any(functions_in(value)):  # a function is a part of its own
-        return getattr(value, "__name__", "")
-    try:
-        return joblib.hash(value)
-    except Exception:
-        inside = _members(value) or [getattr(value, name, None) for name in ("args", "keywords", "__dict__")]
-        return "".join(_value_digest(each, depth - 1) for each in inside)
-
-
-def _members(value: Any) -> list[Any]:
-    if isinstance(value, dict):
-        return [each for pair in value.items() for each in pair]
-    return list(value) if isinstance(value, list | tuple) else []
 
 
 def _source(code: CodeType) -> str:
@@ -113,6 +121,10 @@ def _names_used(code: CodeType) -> list[tuple[str, str]]:
     """Each with the instruction that uses it, which tells a global from an attribute."""
     own = [(each.opname, each.argval) for each in dis.get_instructions(code) if each.opcode in dis.hasname]
     return own + [use for inner in filter(inspect.iscode, code.co_consts) for use in _names_used(inner)]
+
+
+def _is_users_class(kind: type) -> bool:
+    return _is_users(inspect.getmodule(kind))
 
 
 def _is_users(module: Any) -> bool:

@@ -6,13 +6,14 @@ import runpy
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from pursuit_mesa.support.cancel import Cancelled
-from pursuit_mesa.support.digests import digest_of, functions_in
+from pursuit_mesa.support.digests import digest_of, functions_in, names_in
 from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.support.global_draws import GlobalDraws
 
 _plugins: dict[str, str] = {}  # the digest of each file, as it was when loaded
 
@@ -53,15 +54,17 @@ class Code:
         """Changes with the plugin's file, the options, and the function and all that it names. Ours is empty."""
         return "" if self.is_ours else digest_of(self._file_digest, repr(self.options), self.function)
 
+    def draws(self, seed: int) -> AbstractContextManager[None]:
+        """A block in which `np.random` and `random` are seeded. Threads take turns, so only code that may use them."""
+        return nullcontext() if self.is_ours or "random" not in names_in(self.function) else GlobalDraws(seed)
+
     @contextmanager
-    def blamed(self) -> Iterator[None]:
-        """An exception inside becomes one line that points into a user's code."""
+    def blamed(self, *passed_on: type[Exception]) -> Iterator[None]:
+        """Any other exception inside becomes one line that points into a user's code."""
         try:
             yield
-        except (Cancelled, MemoryError, PluginError):
-            raise
         except Exception as error:
-            if self.is_ours:
+            if self.is_ours or isinstance(error, (Cancelled, MemoryError, PluginError, *passed_on)):
                 raise
             cause = _describe(error, self.file, self.line)
             raise PluginError(f"{self.kind} {self.name!r} failed: {cause}", self.kind) from error
@@ -69,7 +72,10 @@ class Code:
 
 def _describe(error: Exception, file: str, first_line: int | None) -> str:
     """Python's traceback, a syntax error and numba's message each give the line in their own way."""
-    lines = [each.lineno for each in traceback.extract_tb(error.__traceback__) if each.filename == file]
+    frames, folder = traceback.extract_tb(error.__traceback__), Path(file).resolve().parent
+    beside = (each.filename for each in frames[::-1] if each.filename == file or Path(each.filename).parent == folder)
+    file = next(beside, file)  # the fault may lie in a module that it imports
+    lines = [each.lineno for each in frames if each.filename == file]
     message = "".join(traceback.format_exception_only(error))
     lines += re.findall(rf'{re.escape(Path(file).name)}", line (\d+)', message)[:1]
     place = f"line {lines[-1]}" if lines else f"in the function at line {first_line}"

@@ -1,16 +1,15 @@
 """A method is one way to get a policy. It knows which episodes and settings it needs, and how it trains."""
 
-import inspect
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.data.policy import Policy, require_a_learner
-from pursuit_mesa.data.qtable import QTable, as_policy
+from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.learning.settings import Learning
-from pursuit_mesa.support.errors import PursuitError, require_type
+from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.plugins import Code
 from pursuit_mesa.support.registry import Registry
 from pursuit_mesa.training.replay import replay_uses
@@ -79,21 +78,6 @@ class Method:
         """Train. Yields at the end, after each number of episodes in `stops` if it can, and whenever else it likes."""
         raise NotImplementedError
 
-    def checked_snapshots(self, given: Assignment, stops: Sequence[int]) -> Iterator[Snapshot]:
-        """`snapshots`, with a subclass's faults traced to their line."""
-        if self.code.is_ours or not inspect.isclass(self.code.function):
-            yield from self.snapshots(given, stops)
-            return
-        with self.code.blamed():
-            snapshot, hunters = None, range(given.rules.hunters)[::-1][: given.learning.random_hunters]
-            for snapshot in self.snapshots(given, stops):
-                require_type("what it yields", snapshot, Snapshot)
-                if not all(as_policy(snapshot.table).is_random(each) for each in hunters):
-                    raise PursuitError(f"it does not honour random_hunters = {given.learning.random_hunters}")
-                yield snapshot
-            if snapshot is None:
-                raise PursuitError("it yielded nothing")
-
     def arrange(self, trainer: "BatchTrainer", given: Assignment) -> EpisodeBatch:
         raise PursuitError(f"{self.name} is a method but not an order: it replays no sequence of episodes", "order")
 
@@ -102,7 +86,7 @@ class Method:
             raise PursuitError(f"{self.name} plays its own episodes, and cannot learn from a batch", "order")
         self.require_possible(given.rules, given.learning)
         learning = given.learning.used_by(self.name, self.uses(given.learning))
-        return last(self.checked_snapshots(given._replace(learning=learning), ())).table
+        return last(self.snapshots(given._replace(learning=learning), ())).table
 
 
 class Methods(Registry[Method]):
@@ -118,16 +102,6 @@ class Methods(Registry[Method]):
 METHODS = Methods(
     "method", ("QL", "mixed", "growing", "planner", "random"), ", or a schedule of blocks such as NPN or P100N100"
 )
-Subclass = TypeVar("Subclass", bound=type[Method])
-
-
-def add_method(subclass: Subclass) -> Subclass:
-    """Decorator: offer a subclass of `Method` under its `name`, or else under that of the class."""
-    method = subclass()
-    method.code = Code("method", subclass, getattr(subclass, "name", None))
-    method.name = method.code.name
-    METHODS.add(method)
-    return subclass
 
 
 def method_label(name: str) -> str:

@@ -16,7 +16,8 @@ from pursuit_mesa.learning.settings import OF_EVERY_TABLE, OF_EXPLORING, Learnin
 from pursuit_mesa.support.limits import MAX_EPISODES, whole_number
 from pursuit_mesa.support.seeds import Seed, derive_seed, resolve_seed
 from pursuit_mesa.support.settings import Settings
-from pursuit_mesa.training.method import METHODS, Assignment, Method, Snapshot, add_method
+from pursuit_mesa.training.added import add_method
+from pursuit_mesa.training.method import METHODS, Assignment, Method, Snapshot
 from pursuit_mesa.training.replay import replayer
 
 QUIET_EPISODES = 100  # one failure moves a value by α at most, so fewer could pass for convergence at the very start
@@ -78,6 +79,7 @@ class Growing(Method):
     """Play m episodes with the current table, replay them, and repeat, in whole iterations up to the budget."""
 
     name = "growing"
+    note = "growing learns from whole iterations of m episodes, up to its budget or until its table has converged."
 
     def uses(self, learning: Learning) -> set[str]:
         return {*super().uses(learning), *OF_EXPLORING, "m"}

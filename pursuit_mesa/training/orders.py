@@ -52,7 +52,7 @@ class Order(Method):
             each.name: offered[each.name] for each in extras if each.name in offered and each.default is each.empty
         }
         feed, pieces = replayer(q, given.seed) if "q" in wanted else None, []
-        with self.code.blamed():
+        with self.code.blamed(), self.code.draws(given.seed):
             found = self.code.function(positive, negative, np.random.default_rng(given.seed), **wanted)
             for piece in found if inspect.isgenerator(found) else [found]:
                 require_type("what it gives", piece, EpisodeBatch)

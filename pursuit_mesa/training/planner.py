@@ -26,7 +26,8 @@ from pursuit_mesa.support.errors import PursuitError, require_type
 from pursuit_mesa.support.limits import MAX_EPISODES, whole_number
 from pursuit_mesa.support.seeds import Seed, resolve_seed
 from pursuit_mesa.support.settings import not_allowed
-from pursuit_mesa.training.method import Assignment, Demand, Method, Snapshot, add_method
+from pursuit_mesa.training.added import add_method
+from pursuit_mesa.training.method import Assignment, Demand, Method, Snapshot
 
 Array = NDArray[np.float64]
 

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import lru_cache
 from typing import Any
 
@@ -39,11 +40,12 @@ def replayer(q: QTable, seed: int) -> Feed:
     learner, seed = LEARNERS[q.learning.learner], derive_seed(seed, *LEARNERS_STREAM)
     code, given = learner.code, q.learning.learner_parameters | {"rng": np.random.default_rng(seed)}
     extras = tuple(given[name] if name in given else np.zeros_like(q.array) for name in learner.arguments)
-    with code.blamed():
+    draws = nullcontext() if learner.is_by_episode else code.draws(seed)  # compiled code has generators of its own
+    with code.blamed(), draws:
         learn = _by_episode(code, q, extras, seed) if learner.is_by_episode else code.function(q, *extras).feed
 
     def feed(batch: EpisodeBatch) -> None:
-        with code.blamed():
+        with code.blamed(), draws:
             learn(batch)
             if not code.is_ours and not np.isfinite(q.array).all():
                 raise PursuitError("it left values that are not finite")

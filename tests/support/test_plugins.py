@@ -60,6 +60,57 @@ def test_the_digest_follows_all_that_a_function_names(tmp_path, has_source, old,
     assert (digest_of(CELL, before) != digest_of(CELL.replace(old, new), after)) == matters
 
 
+HIDDEN = """
+import functools, threading, types
+def key(x):
+    return x + 1
+def twice(function):
+    @functools.wraps(function)
+    def wrapper(*given):
+        return function(*given) * 2
+    return wrapper
+class Scaled:
+    def __init__(self, factor):
+        self.factor, self.lock = factor, threading.Lock()
+    def __call__(self, function):
+        return functools.update_wrapper(Scaled(self.factor), function)
+    def get(self):
+        return self.factor
+class Tool:
+    _share = 0.1
+@Scaled(6)
+def scaled():
+    pass
+def other():
+    return -1
+def marked():
+    pass
+marked.size = 40
+NESTED, SPACE, GET = {"sort": {"key": [key]}}, types.SimpleNamespace(f=other), Scaled(5).get
+@twice
+def order(positive, negative, rng):
+    return NESTED, SPACE, Tool, GET, scaled, marked
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("x + 1", "x + 2"), ("* 2", "* 3"), ("0.1", "1.0"), ("-1", "-2"), ("(5)", "(4)"), ("(6)", "(7)"), ("40", "41")],
+)
+def test_the_digest_finds_code_and_values_wherever_they_are_kept(tmp_path, old, new):
+    sources = (HIDDEN, HIDDEN, HIDDEN.replace(old, new))
+    first, again, edited = (digest_of(each, tmp_path / f"cell{n}.py") for n, each in enumerate(sources))
+    assert first == again != edited
+
+
+def test_a_fault_in_a_module_beside_a_plugin_gives_that_modules_line(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (tmp_path / "faulty_helper.py").write_text("def half(x):\n    return x / 0")
+    (tmp_path / "mine.py").write_text("\n\nimport faulty_helper\nfaulty_helper.half(1)")
+    with pytest.raises(PursuitError, match=r"faulty_helper\.py, line 2: ZeroDiv"):
+        load_plugin(tmp_path / "mine.py")
+
+
 def test_a_global_changed_later_and_a_closure_count():
     weights = np.zeros(3)
     code = Code("order", lambda: partial(sum, weights))

@@ -14,10 +14,8 @@ from pursuit_mesa.experiments.report import findings_html
 from pursuit_mesa.experiments.results import Results
 from pursuit_mesa.experiments.running import run_experiment
 from pursuit_mesa.figures.render import render
-from pursuit_mesa.learning.registry import LEARNERS
 from pursuit_mesa.support.cancel import checkpoint
 from pursuit_mesa.support.errors import PursuitError
-from pursuit_mesa.training.method import METHODS
 
 SECONDS_BETWEEN_DRAWINGS = 2.5
 NARROW_INCHES = 5.4, 4.4
@@ -130,6 +128,5 @@ class ExperimentRunner:
 
 def _require_known(experiment: Experiment) -> None:
     """The refusals that take no time, and without which no page could use the settings."""
-    _ = LEARNERS[experiment.learning.learner]
     for method in experiment.methods:
-        METHODS[method].require_possible(experiment.rules, experiment.learning)
+        experiment.run(method, 1).require_possible()
