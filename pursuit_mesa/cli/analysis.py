@@ -84,13 +84,14 @@ def curve(
       pursuit curve --order PN --episodes 2000
     """
     experiment = Experiment(**settings | {"preset": preset, "methods": [order], "budgets": [episodes]})
+    from pursuit_mesa.experiments.notes import method_notes
     from pursuit_mesa.figures.render import render
 
     require_free([out / "curve.csv", out / "curve.png"], force)
     experiment.check()
     scores = experiment.learning_curve(order, episodes, trial, points)
-    figure = lab.plot_learning_curve(
-        scores, f"{order}, trial {trial} of seed {experiment.seed}, {experiment.departures()}"
-    )
+    run = experiment.run(order, episodes)
+    title = f"{order}, trial {trial} of seed {experiment.seed}, {run.effective().departures()}"
+    figure = lab.plot_learning_curve(scores, title)
     write_files(out, {"curve.csv": csv_bytes(scores), "curve.png": render(figure)}, force)
-    output.print(f"{len(scores)} scores and their plot are in {out}")
+    output.print(*method_notes([run]), f"{len(scores)} scores and their plot are in {out}", sep="\n")

@@ -3,6 +3,7 @@
 import json
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -95,7 +96,7 @@ def load_results(folder: str | Path) -> Results | SweepResults:
     folder = Path(folder)
     if (folder / LABEL).exists():
         label = read_label(folder)
-        study = Study(**label["study"])
+        study = _study_of(label)
         rows = [list(Journal(each).rows.values()) for each in parts_of(study, folder)]
         if not rows[0]:
             raise PursuitError(f"the sweep in {folder} has no finished run")
@@ -111,6 +112,16 @@ def load_results(folder: str | Path) -> Results | SweepResults:
         return Results(experiment, _read_trials(folder / "trials.csv", experiment))
     except PursuitError as error:
         raise PursuitError(f"{folder / 'trials.csv'}: {error}") from None
+
+
+def _study_of(label: dict[str, Any]) -> Study:
+    try:
+        return Study(**label["study"])
+    except PursuitError as error:
+        if not label.get("code"):
+            raise
+        added = ", ".join(label["code"])
+        raise PursuitError(f"this sweep ran added code ({added}), so load that first (--plugin): {error}") from None
 
 
 def _read_trials(path: Path, experiment: Experiment) -> pd.DataFrame:

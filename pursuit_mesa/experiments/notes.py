@@ -11,10 +11,15 @@ from pursuit_mesa.training.method import METHODS
 NOTABLE_SHARE = 0.005  # of collected episodes that timed out
 
 
-def run_notes(runs: Sequence[Run], trials: pd.DataFrame) -> list[str]:
+def method_notes(runs: Sequence[Run]) -> list[str]:
     notes = [*dict.fromkeys(filter(None, (METHODS[run.method].note for run in runs)))]
     if unused := unused_settings(runs):
         notes.append(f"None of these methods and learners uses {in_words(unused)}.")
+    return notes
+
+
+def run_notes(runs: Sequence[Run], trials: pd.DataFrame) -> list[str]:
+    notes = method_notes(runs)
     notable = trials[trials["discarded_timeouts"] > NOTABLE_SHARE * trials["collected"]]
     if len(notable):
         discarded, collected = max(zip(notable["discarded_timeouts"], notable["collected"], strict=True))

@@ -46,13 +46,13 @@ class Study(Settings):
     @field_validator("settings")
     @classmethod
     def _fixed(cls, settings: dict[str, Any]) -> dict[str, Any]:
-        return _named(settings)
+        return {name: _plain(value) for name, value in _named(settings).items()}
 
     @field_validator("sweep", mode="before")
     @classmethod
     def _grids(cls, sweep: Any) -> Any:
         def listed(grid: dict[str, Any]) -> Grid:
-            return {name: _as_list(values) for name, values in _named(grid).items()}
+            return {name: [*map(_plain, _as_list(values))] for name, values in _named(grid).items()}
 
         return [listed(grid) if isinstance(grid, dict) else grid for grid in _as_list(sweep)]
 
@@ -86,6 +86,14 @@ def _number(text: str) -> Any:
 
 def _as_list(values: Any) -> list[Any]:
     return list(values) if isinstance(values, list | tuple | range) else [values]
+
+
+def _plain(value: Any) -> Any:
+    """`Rules` or `Learning` as a study file gives them: only what was named, so that a preset fills in the rest."""
+    if not isinstance(value, Settings):
+        return value
+    given = value.given()
+    return dict(given.pop("parameters", ())) | given
 
 
 def _named(settings: dict[str, Any]) -> dict[str, Any]:

@@ -37,11 +37,13 @@ def sweep_plots(
 
 def _curves(study: Study, heading: str, grid: Grid, summary_of: Callable[[Run], pd.DataFrame]) -> Iterator[Figure]:
     """A line for each method, along the setting with most values; a row for each combination of the rest."""
-    points: list[tuple[Run, dict[str, Any]]] = []
+    swept, points = [name for name in _names(grid) if name != "method"], list[tuple[Run, dict[str, Any]]]()
+    fixed = [name for name in _names({name: [value] for name, value in study.settings.items()}) if name != "method"]
     for run, given in zip(study.runs_of(grid), combinations(grid), strict=True):
-        named = study.settings | given | {"episodes": run.episodes} | run.settings()  # a preset has only its name
-        points.append((run, {name: named[name] for name in ("episodes", *study.settings, *given) if name != "method"}))
-    varied = [name for name in grid if name != "method" and len(grid[name]) > 1]
+        values = run.learning.learner_parameters | study.settings | given | run.settings()  # a preset has only its name
+        named = {name: values.get(name) for name in ("episodes", *fixed, *swept)}
+        points.append((run, {name: "none" if value is None else value for name, value in named.items()}))
+    varied = [name for name in swept if len({named[name] for _, named in points}) > 1]
     x = max(varied, key=lambda name: len({named[name] for _, named in points}), default="episodes")
     panels: list[Panel] = []
     for row in grouped(points, lambda point: tuple(value for name, value in point[1].items() if name != x)):
@@ -55,3 +57,9 @@ def _curves(study: Study, heading: str, grid: Grid, summary_of: Callable[[Run], 
     for first in range(0, len(panels), ROWS_PER_PLOT):
         title = f"{heading}, with 95% intervals"
         yield curves(panels[first : first + ROWS_PER_PLOT], labelled(SHOWN), x, label=method_label, title=title)
+
+
+def _names(grid: Grid) -> list[str]:
+    """With the names inside a group, such as `rules`, in place of its own."""
+    listed = (each if isinstance(each, dict) else [name] for name, values in grid.items() for each in values)
+    return list(dict.fromkeys(name for names in listed for name in names))

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from pursuit_mesa.experiments import comparing
+from pursuit_mesa.experiments.matching import agreeing
 from pursuit_mesa.experiments.measures import MEASURES
 from pursuit_mesa.experiments.notes import run_notes
 from pursuit_mesa.experiments.run import Run, column_name, first_alike, settings_table
@@ -132,17 +133,14 @@ class SweepResults:
 
     def _combinations(self, methods: Collection[str]) -> list[Combination]:
         """Each under which all these methods were run. A run belongs to all that agree with it in what it uses."""
-        runs, found = [run for run in self._runs if run.method in methods], dict[frozenset[int], Combination]()
         given = pd.DataFrame([run.flat() for run in self._runs]).drop(columns=["method", "episodes"])
-        varied, kinds = given.columns[given.nunique(dropna=False) > 1], {(run.method, run.episodes) for run in runs}
-        for base in dict.fromkeys(run.model_copy(update={"method": "P", "episodes": 1}) for run in runs):
-            wanted = (base.model_copy(update={"method": method, "episodes": budget}) for method, budget in kinds)
-            members = {self._place_of[key]: run for run in wanted if (key := _key(run)) in self._place_of}
-            if {run.method for run in members.values()} == set(methods):
-                used = set().union(*(run.used for run in members.values()))
-                values = {name: base.settings().get(name) if name in used else None for name in varied}
-                found.setdefault(frozenset(members), Combination(base.only(used), values, sorted(members)))
-        return list(found.values())
+        varied, found = given.columns[given.nunique(dropna=False) > 1], []
+        for runs in agreeing([self._runs[place] for place in dict.fromkeys(self._places)], methods):
+            used = set().union(*(run.used for run in runs))
+            base = Run(**{name: value for run in runs for name, value in run.flat().items() if name in run.used})
+            values = {name: base.settings().get(name) if name in used else None for name in varied}
+            found.append(Combination(base, values, sorted(self._place_of[_key(run)] for run in runs)))
+        return sorted(found, key=lambda each: each.places)
 
     def _table_of(self, rows: list[Row], seed: int) -> pd.DataFrame:
         distinct = set(self._places)

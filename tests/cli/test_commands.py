@@ -252,6 +252,7 @@ def test_collecting_by_a_policy_and_explaining_it(pursuit):
         assert gif.n_frames == 2 * 7 * 3 + 1
     pursuit("curve --order NP --episodes 20 --points 2 --out curve")
     assert pd.read_csv("curve/curve.csv")["episodes"].tolist() == [2, 3, 4, 10, 20]
+    assert "uses learner = double" in pursuit("curve --order QL --learner double --episodes 2 --out ql")
 
 
 def test_help_on_a_console_without_greek():

@@ -13,6 +13,7 @@ from pandas.testing import assert_frame_equal
 
 from pursuit_mesa import (
     Experiment,
+    Learning,
     PursuitError,
     Rules,
     Study,
@@ -28,6 +29,7 @@ from pursuit_mesa.experiments import collecting
 from pursuit_mesa.experiments.folders import require_room_for_results
 from pursuit_mesa.experiments.run import require_possible
 from pursuit_mesa.figures.render import _installed_fallbacks, render
+from pursuit_mesa.learning.registry import LEARNERS
 
 ROOT = Path(__file__).parents[2]
 TOML = """title = "Größe $x^$ <b>"
@@ -382,3 +384,44 @@ def test_a_folder_read_back_tells_what_was_really_run(tmp_path):
     assert results.plots()["plot1.png"].get_suptitle().startswith("2 of 5 trials")
     with pytest.raises(PursuitError, match="holds a sweep"):
         require_room_for_results(tmp_path, force=True)
+
+
+def tiny(sweep_, **settings):
+    return Study(trials=1, settings={"episodes": 20, "evaluation_episodes": 5} | settings, sweep=sweep_)
+
+
+def test_a_preset_under_given_rules_loads_as_it_ran(tmp_path):
+    ran = sweep(tiny({"order": "P"}, preset="fit", rules=Rules(size=5), learning=Learning(alpha=0.1)), tmp_path)
+    assert_frame_equal(loaded := load_results(tmp_path).table, ran.table)
+    assert loaded.loc[0, ["success_rule", "random_hunters", "size", "alpha"]].tolist() == ["corner", 1, 5, 0.1]
+
+
+@pytest.mark.parametrize(
+    ("grid", "name", "ticks"),
+    [
+        ({"method": "QL", "epsilon": ["none", 0.1], "size": 5}, "epsilon", ["none", "0.1"]),
+        ({"rules": [{"size": 5}, Rules(size=6)]}, "size", ["5", "6"]),
+    ],
+)
+def test_a_plot_has_a_point_for_each_value(grid, name, ticks, tmp_path):
+    axes = sweep(tiny(grid), tmp_path).plots()["plot1.png"].axes[1]
+    assert (axes.get_xlabel(), [each.get_text() for each in axes.get_xticklabels()]) == (name, ticks)
+    assert pd.notna(axes.lines[0].get_xydata()).sum() == 4
+
+
+def test_methods_swept_over_settings_that_only_they_use_still_meet(tmp_path):
+    grids = [{"method": "QL", "epsilon": [0.1, 0.2]}, {"method": ["P", "N", "PN", "NP"], "learner": "backward"}]
+    found = sweep(tiny(grids, size=5), tmp_path)
+    labels = [f"learner = backward, epsilon = {each}" for each in (0.1, 0.2)]
+    assert found.claims["label"].unique().tolist() == found.compare("PN", "QL")["label"].unique().tolist() == labels
+    success = found.table.set_index("method")["success"]
+    differences = found.compare("PN", "QL").query("measure == 'success'")["difference"]
+    assert differences.tolist() == pytest.approx((success["PN"] - success["QL"]).tolist())
+
+
+def test_a_sweep_of_a_learner_that_is_not_loaded_asks_for_its_plugin(tmp_path):
+    add_learner(lambda q, steps, settings, power=1.0: None, name="idle")
+    sweep(tiny({"power": [1, 2]}, learner="idle", size=5), tmp_path)
+    del LEARNERS["idle"]
+    with pytest.raises(PursuitError, match=r"added code \(learner idle\), so load that first \(--plugin\)"):
+        load_results(tmp_path)
