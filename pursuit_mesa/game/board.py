@@ -1,6 +1,6 @@
 """The torus, the agents on it, and the words for what they do."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from numbers import Integral
 from typing import Any, Self
@@ -121,3 +121,8 @@ def action_number(action: Action) -> int:
     if isinstance(action, Integral) and 0 <= int(action) < len(ACTIONS):
         return int(action)
     raise unknown("action", action, ACTIONS, ", or 0 to 4")
+
+
+def are_probabilities(chances: Sequence[float], tolerance: float) -> bool:
+    """Of the five actions."""
+    return len(chances) == len(ACTIONS) and min(chances) >= 0 and abs(sum(chances) - 1) <= tolerance

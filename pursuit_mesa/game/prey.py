@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from pursuit_mesa.game.board import ACTIONS, DIRECTIONS, NEIGHBOURS, Cell, Cells
+from pursuit_mesa.game.board import ACTIONS, DIRECTIONS, NEIGHBOURS, Cell, Cells, are_probabilities
 from pursuit_mesa.support.errors import PursuitError, require_type
 from pursuit_mesa.support.plugins import Code, decorator
 from pursuit_mesa.support.registry import Registry
@@ -23,7 +23,7 @@ class Behaviour(NamedTuple):
     def chances(self, noticed: tuple[Cell, ...]) -> tuple[float, ...]:
         with self.code.blamed():
             chances = tuple(map(float, self.code.function(noticed)))
-            if len(chances) != len(ACTIONS) or min(chances) < 0 or not abs(sum(chances) - 1) <= TOLERANCE:
+            if not are_probabilities(chances, TOLERANCE):
                 raise PursuitError(f"for hunters at {noticed} it gave {chances}, not five probabilities that sum to 1")
         return chances
 

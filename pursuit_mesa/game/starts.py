@@ -1,5 +1,6 @@
 """Where episodes begin."""
 
+from collections.abc import Sized
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from pursuit_mesa.game.chance import draw, episode_stream, pick_uniformly
 from pursuit_mesa.game.mechanics import judge
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.game.states import state_of, states_of
-from pursuit_mesa.support.errors import PursuitError, unknown
+from pursuit_mesa.support.errors import PursuitError, require_type, unknown
 from pursuit_mesa.support.settings import not_allowed
 
 Start = Board | str | None  # None or "default" is what `Rules.placement` says
@@ -53,7 +54,7 @@ def episode_start(rules: Rules, start: Start, seed: int, episode: int) -> Board:
 
 
 def is_drawn(rules: Rules, start: Start) -> bool:
-    return rules.placement == "random" and (start is None or start == "default")
+    return rules.placement == "random" and isinstance(start, str | None) and start in (None, "default")
 
 
 def has_fig6(rules: Rules) -> bool:
@@ -63,22 +64,27 @@ def has_fig6(rules: Rules) -> bool:
 def start_board(rules: Rules, start: Start = None) -> Board:
     """The hunters in the corners, the paper's Fig. 6 state ("fig6"), or any board if it is legal."""
     last, centre = rules.size - 1, rules.size // 2
-    if start is None or start in ("default", "corners"):
+    if not isinstance(start, str | None):
+        require_type("start", start, Board, tuple, list, np.ndarray)
+        return _legal(rules, Board(*start))
+    if start in (None, "default", "corners"):
         return Board(*((0, last), (last, 0), (0, 0), (last, last))[: rules.hunters], (centre, centre))
     if start == "fig6":
         if not has_fig6(rules):
             raise not_allowed("start", start, f"it belongs to two hunters, on a size of at least {FIG6_MIN_SIZE}")
         return Board((centre, centre - 2), (centre - 1, centre + 1), (centre, centre))
-    if isinstance(start, str):
-        raise unknown("start", start, ("default", "corners", "fig6"), ", or a Board")
-    return _legal(rules, Board(*start))
+    raise unknown("start", start, ("default", "corners", "fig6"), ", or a Board")
 
 
 def _legal(rules: Rules, board: Board) -> Board:
     if len(board.hunters) != rules.hunters:
         raise not_allowed("start", board, f"it should have {rules.hunters} hunters")
     for name, cell in zip(agent_names(rules.hunters), board.cells, strict=True):
-        if len(cell) != 2 or not all(isinstance(each, Integral) and 0 <= each < rules.size for each in cell):
+        if (
+            not isinstance(cell, Sized)
+            or len(cell) != 2
+            or not all(isinstance(each, Integral) and 0 <= each < rules.size for each in cell)
+        ):
             raise not_allowed("start", board, f"{name} should have whole x and y from 0 to {rules.size - 1}")
     if board.turn not in range(rules.hunters + 1):
         raise not_allowed("start", board, f"turn should be a hunter's, from 0, or {rules.hunters} for the prey")

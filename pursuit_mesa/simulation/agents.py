@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pursuit_mesa.data.policy import TOLERANCE
 from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.game.board import ACTIONS, Action, Outcome, action_number, agent_names
+from pursuit_mesa.game.board import ACTIONS, Action, Outcome, action_number, agent_names, are_probabilities
 from pursuit_mesa.game.chance import draw, episode_stream, pick, pick_uniformly
 from pursuit_mesa.game.mechanics import destination, prey_chances_at
 from pursuit_mesa.game.prey import WANDER
@@ -52,7 +52,7 @@ class Player(mesa.Agent):
         if probabilities is UNIFORM:
             return ACTIONS[pick_uniformly(bits, len(ACTIONS))]
         chances = np.asarray(probabilities).tolist()
-        if len(chances) != len(ACTIONS) or abs(sum(chances) - 1) > TOLERANCE:
+        if not are_probabilities(chances, TOLERANCE):
             raise PursuitError(f"{self.name} should have five probabilities that sum to 1, not {chances}")
         return ACTIONS[pick(bits, chances)]
 

@@ -17,27 +17,33 @@ Kind = TypeVar("Kind", bound=Player)
 
 
 def rules_and_policy(
-    rules: Rules | None, changes: dict[str, Any], policy: QTable | Policy | None, learn: bool
+    rules: Rules | None, changes: dict[str, Any], policy: QTable | Policy | None, learn: bool | Learning
 ) -> tuple[Rules, QTable | Policy | None]:
     """Without rules, the policy's. To learn without a table, a fresh one."""
     require_type("rules", rules, Rules, NoneType)
     require_type("policy", policy, QTable, Policy, NoneType)
     rules = rules or (policy.rules if policy else Rules())
     rules = rules.replace(**changes) if changes else rules
-    if learn:
-        policy = _learnable(policy or QTable(rules))
+    if isinstance(learn, Learning):
+        if policy:
+            raise PursuitError("a table learns by its own settings: give learn=True with it, not a Learning", "learn")
+        policy = QTable(rules, learn)
     if policy:
         policy.require_view(rules)
-    return rules, policy
+    return rules, _to_learn_in(policy or QTable(rules), rules) if learn else policy
 
 
-def _learnable(q: QTable | Policy) -> QTable:
-    """The `learner` of a trained table says how it was made. That of a blank one would be a wish not granted."""
+def _to_learn_in(q: QTable | Policy, rules: Rules) -> QTable:
+    """The table takes the rules that it now learns under.
+
+    The `learner` of a trained table says how it was made. That of a blank one would be a wish not granted.
+    """
     if not isinstance(q, QTable):
         raise PursuitError("learn = True is not allowed with a Policy: hunters learn in a QTable", "learn")
     if q.learning.learner != Learning().learner and not q.array.any():
         reason = "the model learns by Q-learning, move by move; train_growing with m = 1 takes any learner"
         raise not_allowed("learner", q.learning.learner, reason)
+    q.rules = rules
     return q
 
 

@@ -39,7 +39,15 @@ class Log(mesa.DataCollector):
         self.opened_at = 0  # the rounds played before this episode
 
     def collect(self, model: "PursuitModel") -> None:
-        """Files under the rounds played. Mesa counts calls of `step`, which single moves and rewinding bypass."""
+        """Files under the rounds played. Mesa counts calls of `step`, which single moves and rewinding bypass.
+
+        A round has one row. Collecting again replaces it, unless play has moved on from that moment.
+        """
+        if (steps := self.model_vars["Step"]) and steps[-1] == model.rounds_played:
+            has_moved = model.history and model.outcome is None and model.scheduler.turn > 0
+            if has_moved or self.model_vars["episode"][-1] != model.episode:
+                return
+            self._forget(slice(0), slice(-1, None))
         if is_at(model, model.rounds_played):
             super().collect(model)
         else:

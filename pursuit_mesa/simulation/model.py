@@ -11,6 +11,7 @@ from pursuit_mesa.game.board import Action, Board, Outcome, action_number
 from pursuit_mesa.game.mechanics import judge
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.game.starts import Start, episode_start, is_drawn, start_board
+from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.simulation import arguments, display
 from pursuit_mesa.simulation.agents import Hunter, Prey
 from pursuit_mesa.simulation.grid import Torus
@@ -18,7 +19,7 @@ from pursuit_mesa.simulation.history import Move, boards, rewind
 from pursuit_mesa.simulation.log import Log, Reporters
 from pursuit_mesa.simulation.scheduler import FixedOrder
 from pursuit_mesa.support.limits import MAX_EPISODES, whole_number
-from pursuit_mesa.support.mesa_models import Model, with_scenario
+from pursuit_mesa.support.mesa_models import Model, clocks_at, with_scenario
 from pursuit_mesa.support.seeds import Seed, resolve_seed
 
 
@@ -26,8 +27,9 @@ class PursuitModel(Model):
     """Hunters and a prey on a torus, episode after episode. Further keywords change the rules: `size=9`.
 
     The hunters act on `policy`, a `QTable` or a `Policy`; at random if there is none. With `learn=True` they
-    update that table (or a fresh one) by Q-learning. Episodes begin at `start`: "fig6" or a `Board`.
-    Mesa's `run_model()` stops after `episodes`. `log_limit` caps the transitions kept of earlier episodes.
+    update that table (or a fresh one, whose `Learning` can stand for True) by Q-learning.
+    Episodes begin at `start`: "fig6" or a `Board`. Mesa's `run_model()` stops after `episodes`.
+    `log_limit` caps the transitions kept of earlier episodes.
     """
 
     round: int  # from 1
@@ -41,7 +43,7 @@ class PursuitModel(Model):
         *,
         rng: Seed = None,
         start: Start = None,
-        learn: bool = False,
+        learn: bool | Learning = False,
         episodes: int | None = None,
         hunter_class: type[Hunter] | Sequence[type[Hunter]] = Hunter,
         prey_class: type[Prey] = Prey,
@@ -54,7 +56,7 @@ class PursuitModel(Model):
         seed = resolve_seed(rng)
         super().__init__(rng=seed)
         rules, policy = arguments.rules_and_policy(rules, changes, policy, learn)
-        self.rules, self.policy, self.seed, self.learn = rules, policy, seed, learn
+        self.rules, self.policy, self.seed, self.learn = rules, policy, seed, bool(learn)
         self.start = None if is_drawn(rules, start) else start_board(rules, start)
         self.episodes = None if episodes is None else whole_number("episodes", episodes, 1, MAX_EPISODES)
         self.deadline = turn.deadline(rules.max_rounds, rules.hunters)
@@ -152,7 +154,8 @@ class PursuitModel(Model):
         self.rounds_played += 1
         self.log.collect(self)
         if self.datacollector is not self.log:  # a user's own
-            self.datacollector.collect(self)
+            with clocks_at(self, self.rounds_played):
+                self.datacollector.collect(self)
         if self.outcome is None:
             self.round = turn.round_of(self.scheduler.clock, self.scheduler.hunters)
 

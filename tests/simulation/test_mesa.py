@@ -6,11 +6,12 @@ import pickle
 import weakref
 
 import mesa
+import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from pursuit_mesa import Hunter, Prey, PursuitError, PursuitModel, Rules, collect
+from pursuit_mesa import Hunter, Learning, Prey, PursuitError, PursuitModel, QTable, Rules, collect, train_online
 
 
 class Climber(Hunter):
@@ -184,3 +185,67 @@ def test_a_discarded_model_is_freed():
     model = weakref.ref(PursuitModel())
     gc.collect()
     assert model() is None
+
+
+class Collecting(PursuitModel):
+    """Ends its step as Mesa's examples do."""
+
+    mood = 0
+
+    def step(self):
+        super().step()
+        self.mood += 1
+        self.datacollector.collect(self)
+
+
+def test_collecting_a_round_again_replaces_its_row():
+    model = Collecting(rng=0, episodes=1, model_reporters={"mood": "mood"})
+    model.datacollector.collect(model)
+    model.new_episode("corners")
+    model.run_model()
+    frame = model.datacollector.get_model_vars_dataframe()
+    assert frame.index.tolist() == frame["mood"].tolist() == list(range(16))
+    assert len(model.datacollector.get_agent_vars_dataframe()) == 3 * 16
+    for move_on in (model.new_episode, model.step_agent):
+        move_on()
+        model.datacollector.collect(model)
+        assert_frame_equal(model.datacollector.get_model_vars_dataframe(), frame)
+    assert mesa.batch_run(Collecting, {"size": 7}, max_steps=3)[-1]["Step"] >= 3
+
+
+def test_a_collector_of_ones_own_files_single_moves_under_their_round():
+    model = PursuitModel(rng=0)
+    model.datacollector = mesa.DataCollector({"round": "round"}, {"cell": "pos"})
+    for _ in range(9):
+        model.step_agent()
+    assert model.datacollector.get_agent_vars_dataframe().index.unique(0).tolist() == [1, 2, 3]
+
+
+def test_a_table_takes_the_rules_that_it_learns_under():
+    model = PursuitModel(policy=(q := QTable(Rules())), size=5, step_reward=-1, learn=True)
+    assert model.q is q
+    assert q.rules == Rules(size=5, step_reward=-1)
+    assert PursuitModel(policy=q, size=9).q.rules.size == 5
+
+
+def test_learning_settings_give_each_model_a_fresh_table():
+    learning = Learning(alpha=0.5)
+    for _ in range(2):
+        (model := PursuitModel(size=5, learn=learning, episodes=5, rng=1)).run_model()
+        assert (model.q.array == train_online(Rules(size=5), 5, learning, rng=1).array).all()
+    with pytest.raises(PursuitError, match="its own settings"):
+        PursuitModel(policy=model.q, learn=learning)
+
+
+@pytest.mark.parametrize("chances", [[float("nan")] * 5, [1.5, -0.5, 0, 0, 0]])
+def test_numbers_that_are_no_probabilities_are_refused(chances):
+    with pytest.raises(PursuitError, match="five probabilities"):
+        PursuitModel(hunter_class=type("Odd", (Hunter,), {"probabilities": chances})).step()
+
+
+def test_a_start_is_any_list_of_cells_and_nothing_else():
+    cells = ((0, 0), (5, 2), (1, 1))
+    assert PursuitModel(start=np.array(cells), placement="random").board.cells == cells
+    for start in (3, [1, 2, 3, 4], {"prey": (1, 1)}):
+        with pytest.raises(PursuitError, match="start"):
+            PursuitModel(start=start)
