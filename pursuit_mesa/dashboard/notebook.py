@@ -1,25 +1,30 @@
 """The dashboard inside Jupyter."""
 
 from collections.abc import Mapping
+from types import NoneType
 
 import solara
 from IPython.display import display
 
 from pursuit_mesa.dashboard.shell import Shell
 from pursuit_mesa.dashboard.state.lab import Lab
-from pursuit_mesa.data.saved import Saved
+from pursuit_mesa.data.saved import KINDS, Saved
 from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.experiments.results import Results
 from pursuit_mesa.maze.model import MazeModel
 from pursuit_mesa.simulation.model import PursuitModel
+from pursuit_mesa.support.errors import require_type
 
 
 class Dashboard:
     """Shows itself as a cell's result. `policies` are tables or batches of your own, by name."""
 
     def __init__(self, policies: Mapping[str, Saved] | None = None, experiment: Experiment | None = None) -> None:
+        require_type("policies", policies, Mapping, NoneType)
+        require_type("experiment", experiment, Experiment, NoneType)
         self._lab, self._displays = Lab(experiment), 0
         for name, thing in (policies or {}).items():
+            require_type(f"policies[{name!r}]", thing, *KINDS)
             self._lab.player.choices[0] = self._lab.player.catalogue.add_file(name, thing)
         self._lab.player.begin()
 

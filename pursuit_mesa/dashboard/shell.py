@@ -100,7 +100,12 @@ def Notices(lab: Lab) -> None:
                 text(lab.upload.question.value)
                 Entry("τ of the table", "", lab.upload.read)
                 Button("Do not load it", lab.upload.close)
-        if lab.proposed.value:
+        if lab.proposed.value and not lab.runner.running.busy:
+            with box("line", "question"):
+                text("The other experiment has ended.")
+                Button("Run this one now", partial(lab.answer, True), "primary")
+                Button("Dismiss", partial(lab.answer, False))
+        elif lab.proposed.value:
             with box("line", "question"):
                 text("Another experiment is running. Stop it? Its finished trials are kept.")
                 Button("Stop it and run this one", partial(lab.answer, True), "primary")

@@ -14,6 +14,7 @@ from pursuit_mesa import (
     View,
     add_learner,
     load,
+    load_plugin,
     run_experiment,
     save,
 )
@@ -21,6 +22,7 @@ from pursuit_mesa.dashboard.logic import inspection
 from pursuit_mesa.dashboard.logic.recipes import Recipe
 from pursuit_mesa.dashboard.logic.snippet import snippet
 from pursuit_mesa.dashboard.logic.trained import trained
+from pursuit_mesa.game.prey import PREY
 from pursuit_mesa.game.starts import start_board
 from pursuit_mesa.learning.registry import LEARNERS
 
@@ -112,7 +114,10 @@ def test_a_redefined_learner_is_trained_anew(monkeypatch):
 def test_a_setting_that_a_method_does_not_use_is_named_and_trains_nothing_anew():
     plain, exploring = (Recipe(each, "P", 10) for each in (Experiment(), Experiment(epsilon=0.1)))
     assert plain == exploring
-    assert exploring.describe() == "10 episodes (seed 0, trial 0), default settings; it does not use epsilon"
+    assert (
+        trained(exploring).describe()
+        == "10 episodes (seed 0, trial 0), default settings; it does not use epsilon = 0.1"
+    )
     assert replace(plain, method="QL") != replace(exploring, method="QL")
 
 
@@ -123,3 +128,17 @@ def test_in_a_team_the_first_unseen_partner_is_hidden_and_all_partners_reply():
     assert {each.hunter3 for each in places.values()} == {(2, 4)}
     assert inspection.endings(rules, board, 0) == {Outcome.SUCCESS, Outcome.FAILURE}
     assert inspection.describe(View((0, 2), None, (-1, 0))) == "the prey 2 up and a partner 1 left"
+
+
+def test_the_python_shown_loads_the_plugin_and_gives_no_values_for_a_policy(tmp_path, capsys):
+    (tmp_path / "mine.py").write_text("from pursuit_mesa import add_prey\nadd_prey(lambda _: [0.2] * 5, name='calm')")
+    load_plugin(tmp_path / "mine.py")
+    code = snippet([trained(Recipe(Experiment(flee="calm", size=5), "random"))], Board((0, 4), (4, 0), (2, 2)), 1)
+    del PREY["calm"]
+    exec(code, {})
+    assert capsys.readouterr().out.startswith("random up None 0.2 ")
+
+
+def test_a_caption_gives_the_episodes_really_learned_from():
+    assert trained(Recipe(Experiment(size=5), "growing", 199)).describe().startswith("100 episodes")
+    assert trained(Recipe(Experiment(size=5, passes=2), "P", 7)).describe().startswith("7 episodes")

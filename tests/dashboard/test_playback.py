@@ -113,3 +113,13 @@ def test_a_discarded_playback_frees_its_models(rules):
     model = weakref.ref(playing(Policy.random(rules)).model)
     gc.collect()
     assert model() is None
+
+
+def test_a_board_that_was_set_up_and_taken_back_is_forgotten(rules):
+    playback = playing(Policy.random(rules))
+    playback.step()
+    playback.set_up("fig6")
+    assert playback.chosen_start == playback.board
+    playback.back()
+    playback.next_episode()
+    assert playback.chosen_start is None

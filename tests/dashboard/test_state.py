@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import solara
 
-from pursuit_mesa import Dashboard, Experiment, Learning, MazeModel, Policy, Rules, add_prey
+from pursuit_mesa import Dashboard, Experiment, Learning, MazeModel, Policy, PursuitError, Rules, add_prey
 from pursuit_mesa.dashboard.logic.recipes import Recipe
 from pursuit_mesa.dashboard.logic.trained import trained
 from pursuit_mesa.dashboard.pages.export import Export
@@ -150,3 +150,26 @@ def test_a_download_takes_the_log_that_is_picked_before_the_page_is_drawn_again(
         page.find(ipyvuetify.Html, children=["transitions.csv"]).widget.fire_event("click", {})
     page.close()
     assert pd.read_csv(BytesIO(lab.downloads.waiting.value[0].content()))["round"].tolist() == [1, 1, 2]
+
+
+def test_a_kept_policy_names_the_settings_that_it_does_not_follow(batch):
+    lab = lab_at(f"step_reward=-1&{QUICK}")
+    lab.show_file("mine", batch[:30])
+    lab.player.choose(1, lab.player.catalogue.add_result(Recipe(Experiment(), "NP", 30)))
+    settle(lab.player.training)
+    unused = [origin.split("; it does not use ")[1] for origin in lab.player.origins]
+    assert unused == ["step_reward = -1.0", "step_reward = -1.0, episodes = 20"]
+
+
+def test_a_link_that_the_dashboard_writes_opens_whole():
+    lab = lab_at(f"methods=P,PNPN&policy=PNPN&board=6.6_1.1_3.3_0&{QUICK}")
+    lab.open("Experiment")
+    lab.runner.use_settings(Experiment(size=5))
+    again = lab_at(address_of(lab))
+    assert (again.alert.value, again.player.choices[0]) == ("", "PNPN")
+
+
+@pytest.mark.parametrize("given", [{"policies": Rules()}, {"policies": {"a": "q.csv"}}, {"experiment": Rules()}])
+def test_a_dashboard_names_an_argument_of_the_wrong_type(given):
+    with pytest.raises(PursuitError, match=f"{next(iter(given))}.* should be of type"):
+        Dashboard(**given)

@@ -30,7 +30,7 @@ class Playback:
     @property
     def chosen_start(self) -> Board | None:
         """The board that this episode began on, if it was set up by hand."""
-        return self._set_up[1] if self._set_up and self._set_up[0] == self.model.episode else None
+        return self.model.first_board if self._set_up == (self.model.episode, self.model.first_board) else None
 
     def position(self, alone: bool = False) -> int:
         return max(len(game.model.history) for game in self._in_sight(alone))

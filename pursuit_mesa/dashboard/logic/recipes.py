@@ -13,6 +13,7 @@ from pursuit_mesa.experiments.run import Run
 from pursuit_mesa.experiments.trial import Trial
 from pursuit_mesa.game.prey import PREY
 from pursuit_mesa.learning.settings import Learning
+from pursuit_mesa.support.plugins import Code
 from pursuit_mesa.training.method import method_label
 
 RANDOM = "random"
@@ -36,7 +37,7 @@ class Recipe:
     _seed_and_code: Hashable = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        experiment, code = self.experiment, [PREY[self.experiment.rules.flee].code]
+        experiment = self.experiment
         if self.is_ready_made:
             used = Conditions(rules=experiment.rules, learning=experiment.learning)
         elif self.method == RANDOM:
@@ -44,9 +45,8 @@ class Recipe:
         else:
             ignored = {"evaluation_episodes": 1} | ({} if self.given is None else {"expertise": 0})
             used = self.run.effective().replace(**ignored)
-            code = self.run.added_code()
         object.__setattr__(self, "used", used)
-        object.__setattr__(self, "_seed_and_code", (experiment.seed, *(each.digest() for each in code)))
+        object.__setattr__(self, "_seed_and_code", (experiment.seed, *(each.digest() for each in self.added_code)))
 
     @classmethod
     def of_file(cls, name: str, thing: Saved) -> "Recipe":
@@ -56,6 +56,11 @@ class Recipe:
     @property
     def run(self) -> Run:
         return self.experiment.run(self.method, self.episodes)
+
+    @property
+    def added_code(self) -> list[Code]:
+        prey = PREY[self.experiment.rules.flee].code
+        return self.run.added_code() if self.is_trained else [prey] * (not prey.is_ours)
 
     @property
     def is_ready_made(self) -> bool:
@@ -72,13 +77,6 @@ class Recipe:
     @property
     def name(self) -> str:
         return self.source if self.is_ready_made else method_label(self.method)
-
-    def describe(self) -> str:
-        """What it is trained on and under, and which changed settings are no part of that."""
-        episodes = f"of {self.source}" if self.is_from_batch else f"(seed {self.experiment.seed}, trial {self.trial})"
-        unused = [name for name in self.experiment.departing() if name not in self.used.departing()]
-        words = f"{self.episodes:,} episodes {episodes}, " * self.is_trained + self.used.departures()
-        return words + f"; it does not use {', '.join(unused)}" * bool(unused)
 
     def under(self, experiment: Experiment, episodes: int) -> "Recipe":
         """A file's recipe under the current settings. The rules stay the file's."""

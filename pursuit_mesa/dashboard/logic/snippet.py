@@ -8,7 +8,7 @@ from pursuit_mesa.game.board import Board
 from pursuit_mesa.game.views import see
 
 SNIPPET = """\
-from pursuit_mesa import ACTIONS, Board, Experiment, Outlook, Policy, QTable, View, load
+from pursuit_mesa import ACTIONS, Board, Experiment, Outlook, Policy, QTable, View, load, load_plugin
 
 {setup}
 tables = {{
@@ -19,7 +19,8 @@ view = {view!r}
 for name, (table, rules, tau) in tables.items():
     policy = table.policy(tau) if isinstance(table, QTable) else table
     outlook = Outlook(rules, policy)
-    for action, value, picks in zip(ACTIONS, table.at(view, board.turn), policy.at(view, board.turn)):
+    values = table.at(view, board.turn) if isinstance(table, QTable) else [None] * 5
+    for action, value, picks in zip(ACTIONS, values, policy.at(view, board.turn)):
         print(name, action, value, picks, *outlook.of_action(board, action, {round_}))
 """
 
@@ -28,7 +29,9 @@ def snippet(policies: Sequence[Trained], board: Board, round_: int) -> str:
     """All but a ready-made table share the first policy's experiment and trial."""
     first = policies[0].recipe
     settings = first.experiment.departing() | {"seed": first.experiment.seed}
-    setup = [f"experiment = Experiment({', '.join(f'{name}={value!r}' for name, value in settings.items())})"]
+    added = (code for each in policies for code in each.recipe.added_code)
+    setup = [f"load_plugin({plugin!r})" for plugin in dict.fromkeys(code.plugin for code in added if code.plugin)]
+    setup += [f"experiment = Experiment({', '.join(f'{name}={value!r}' for name, value in settings.items())})"]
     if any(each.recipe.is_from_batch for each in policies):
         setup += [f"trial = experiment.trial({first.trial})", f"trial.batch = load({first.source!r})"]
     tables = "\n".join(f"    {each.recipe.name!r}: ({_entry(each.recipe)})," for each in policies)

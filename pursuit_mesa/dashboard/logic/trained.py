@@ -1,6 +1,8 @@
 """A policy to look at closely. What takes long to find out about it is found once, when first asked for."""
 
+from collections.abc import Mapping
 from functools import cache, lru_cache
+from typing import Any
 
 import pandas as pd
 
@@ -12,6 +14,7 @@ from pursuit_mesa.engine.diagnosis import diagnose
 from pursuit_mesa.engine.exact import evaluate
 from pursuit_mesa.engine.outlook import Outlook
 from pursuit_mesa.experiments.learning_curve import learning_curve
+from pursuit_mesa.training.method import last
 
 QUICK_STATES = 50_000  # up to here, which takes in every game of two hunters, exact figures keep up with a click
 
@@ -21,10 +24,11 @@ class Trained:
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe, self.rules = recipe, recipe.used.scoring_rules
-        if isinstance(recipe.given, QTable | Policy):
-            self.table = recipe.given
+        if recipe.is_trained:
+            learned, self.table, _ = last(recipe.new_trial().snapshots(recipe.run))
+            self.episodes = min(learned, recipe.episodes)  # a method may stop short, and passes count none twice
         else:
-            self.table = recipe.new_trial().train(recipe.run) if recipe.is_trained else Policy.random(self.rules)
+            self.table = recipe.given if isinstance(recipe.given, QTable | Policy) else Policy.random(self.rules)
         table = self.table
         self.policy = table.policy(recipe.used.evaluation_tau) if isinstance(table, QTable) else table
         self.score = evaluate(self.rules, self.policy)
@@ -33,6 +37,16 @@ class Trained:
         self.outlook = cache(lambda: Outlook(self.rules, self.policy))
         self.diagnosis = cache(lambda: diagnose(self.rules, self.policy))
         self.learning_curve = cache(self._learning_curve)
+
+    def describe(self, asked: Mapping[str, Any] | None = None) -> str:
+        """What it is trained on and under, and which of the settings `asked` for are no part of that."""
+        recipe, words = self.recipe, self.recipe.used.departures()
+        if recipe.is_trained:
+            trial = f"(seed {recipe.experiment.seed}, trial {recipe.trial})"
+            words = f"{self.episodes:,} episodes {f'of {recipe.source}' if recipe.is_from_batch else trial}, {words}"
+        asked, used = recipe.experiment.departing() if asked is None else asked, recipe.used.flat()
+        unused = [f"{name} = {value}" for name, value in asked.items() if used.get(name) != value]
+        return words + f"; it does not use {', '.join(unused)}" * bool(unused)
 
     def is_random(self, hunter: int) -> bool:
         """Whether this hunter learned nothing and picks uniformly."""

@@ -37,7 +37,7 @@ def Export(lab: Lab) -> None:
         pick_menu(lab, "log", list(exports.games(lab)))
         for format_ in ("csv", "parquet"):
             table_download(lab, name, format_, table)
-    about = "" if name == "trials" else f" of {game.policy.recipe.name} ({game.policy.recipe.describe()})"
+    about = "" if name == "trials" else f" of {game.policy.recipe.name} ({game.policy.describe()})"
     text(
         f"{len(frame):,} row{'s' * (len(frame) != 1)}{about}"
         + f", the last {PREVIEW_ROWS} shown" * (len(frame) > PREVIEW_ROWS),

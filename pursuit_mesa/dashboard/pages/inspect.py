@@ -48,7 +48,7 @@ def Inspect(lab: Lab) -> None:
                     Explanation(lab, acting, topic)
                 text(f"Acting: {acting.recipe.name}; {player.origins[0]}", "origin")
                 if acting.recipe.is_ready_made and inspector.policies:
-                    text(f"Beside it, under its rules: {inspector.policies[0].recipe.describe()}", "muted", "beside")
+                    text(f"Beside it, under its rules: {inspector.policies[0].describe()}", "muted", "beside")
 
 
 @solara.component

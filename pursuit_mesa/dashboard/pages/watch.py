@@ -34,7 +34,8 @@ def Boards(lab: Lab) -> None:
         for side, policy in enumerate(player.playback.policies):
             hunters = range(len(player.playback.games[side].model.hunters))
             picture = board_picture(player, side, player.origins[side], viewer=viewer if viewer in hunters else None)
-            boards.append(picture | {"title": f"{policy.recipe.name}: {policy.score}"})
+            unit = " (in rounds)" * bool(policy.score.success)  # beside the fit's results, which are in moves
+            boards.append(picture | {"title": f"{policy.recipe.name}: {policy.score}{unit}"})
         show_player(player, boards)
 
 
@@ -42,7 +43,8 @@ def Boards(lab: Lab) -> None:
 def Choices(lab: Lab) -> None:
     player = lab.player
     player.settled.watch()
-    names = player.catalogue.names(player.settings.value)
+    chosen = [name for name in player.choices if name != NO_POLICY]
+    names = list(dict.fromkeys([*player.catalogue.names(player.settings.value), *chosen]))
     with box("panel"):
         with box("fields"):
             menu("policy", player.choices[0], names, partial(player.choose, 0), method_label)

@@ -12,6 +12,7 @@ from pursuit_mesa.dashboard.state.player import FIRST_CHOICES, NO_POLICY
 from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.game.board import Board
 from pursuit_mesa.support.errors import PursuitError, unknown
+from pursuit_mesa.training.method import SCHEDULE
 
 SIDES = ("policy", "beside")
 
@@ -28,9 +29,8 @@ def address_of(lab: Lab) -> str:
             parts |= {side: kept.method} | _prefixed(f"{side}.", own)
         elif name != first:
             parts[side] = name
-    with player.lock:
-        if (board := player.playback.board) != player.playback.opening:
-            parts["board"] = "_".join([*(f"{x}.{y}" for x, y in board.cells), str(board.turn)])
+    if board := player.linked_board:
+        parts["board"] = "_".join([*(f"{x}.{y}" for x, y in board.cells), str(board.turn)])
     return urlencode(parts)
 
 
@@ -93,7 +93,7 @@ def _policy(lab: Lab, name: str, own: dict[str, str]) -> str:
             raise PursuitError(f"trial = {trial!r} is not allowed: it should be a whole number")
         experiment = from_texts(Experiment, own | {"methods": name, "budgets": episodes})
         return catalogue.add_result(Recipe(experiment, name, experiment.budgets[-1], int(trial)))
-    if name not in (names := catalogue.names(lab.runner.form.value)):
+    if name not in (names := catalogue.names(lab.runner.form.value)) and not SCHEDULE.fullmatch(name):
         raise unknown("policy", name, names, ". A link holds no files, so load a file again")
     return name
 

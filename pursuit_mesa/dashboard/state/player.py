@@ -16,7 +16,7 @@ from pursuit_mesa.dashboard.state.background import Background
 from pursuit_mesa.dashboard.state.form import Form
 from pursuit_mesa.dashboard.state.signals import Signal
 from pursuit_mesa.experiments.experiment import Experiment
-from pursuit_mesa.game.board import Cell
+from pursuit_mesa.game.board import Board, Cell
 from pursuit_mesa.game.starts import Start
 from pursuit_mesa.support.cancel import checkpoint
 from pursuit_mesa.support.errors import PursuitError
@@ -64,6 +64,15 @@ class BoardPlayer:
         self.playback = Playback(policies, self.watching.value.seed)
         self.refresh(self.alert)
 
+    @property
+    def linked_board(self) -> Board | None:
+        """The board for a link: none at the opening, or if the settings have since changed to another game."""
+        with self.lock:
+            board, opening, played = self.playback.board, self.playback.opening, self.playback.model.rules
+        kept = self.catalogue.kept.get(self.choices[0])
+        rules = (kept.experiment if kept else self.settings.value).rules
+        return board if board != opening and (rules.size, rules.hunters) == (played.size, played.hunters) else None
+
     def choose(self, side: int, name: str, start: Start = None) -> None:
         self.choices = [name if place == side else each for place, each in enumerate(self.choices)]
         self._next_start = start
@@ -77,12 +86,14 @@ class BoardPlayer:
         except PursuitError as error:  # the settings may not suit a file's rules
             return self._refuse(str(error))
 
+        asked = [self._asked_of(name) for name in choices if name != NO_POLICY]
+
         def put_on(policies: Sequence[Trained]) -> None:
             with self.lock:
                 checkpoint()
                 self._replace_playback(policies, watching.seed)
                 self._played, self._in_training = (choices, watching), None
-                self.recipe, self.origins = recipes[0], [each.describe() for each in recipes]
+                self.recipe, self.origins = recipes[0], [*map(Trained.describe, policies, asked)]
             self._fire()
 
         self.alert = alert
@@ -173,6 +184,13 @@ class BoardPlayer:
     def _recipes(self) -> list[Recipe]:
         experiment, episodes = self.settings.value, self.watching.value.episodes
         return [self.catalogue.recipe(name, experiment, episodes) for name in self.choices if name != NO_POLICY]
+
+    def _asked_of(self, name: str) -> dict[str, Any]:
+        """The changed settings, of which a file or a policy from the results may follow none."""
+        kept, episodes = self.catalogue.kept.get(name), self.watching.value.changed().get("episodes")
+        return self.settings.value.departing() | (
+            {"episodes": episodes} if episodes and kept and kept.given is None else {}
+        )
 
     def _fire(self) -> None:
         self.moved.fire()
