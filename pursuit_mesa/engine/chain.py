@@ -47,9 +47,10 @@ def start_mass(rules: Rules, start: Start) -> tuple[Vector, int]:
 
 
 @compiled
-def push(chain: Chain, agent: int, mass: Vector) -> Vector:
-    """Where probability mass lies after this agent's move. What has ended stays."""
-    after, rows, chances, moved = chain.after[agent], chain.rows[agent], chain.chances, np.zeros_like(mass)
+def push(chain: Chain, agent: int, mass: Vector, moved: Vector) -> Vector:
+    """Where probability mass lies after this agent's move, written over `moved`. What has ended stays."""
+    after, rows, chances = chain.after[agent], chain.rows[agent], chain.chances
+    moved[:] = 0
     moved[-2], moved[-1] = mass[-2], mass[-1]
     for state in range(len(mass) - 2):
         here, row = mass[state], rows[state]
@@ -77,9 +78,10 @@ def push_rounds(chain: Chain, mass: Vector, first_turn: int, played: int, until:
 
     What ends on the way is added to `totals`: each outcome's probability, and below it that times its rounds.
     """
+    mass, spare = mass.copy(), np.empty_like(mass)
     for round_ in range(played + 1, until + 1):
         for agent in range(first_turn if round_ == 1 else 0, len(chain.after)):
-            mass = push(chain, agent, mass)
+            mass, spare = push(chain, agent, mass, spare), mass
         for end in range(2):
             totals[0, end] += mass[end - 2]
             totals[1, end] += mass[end - 2] * round_

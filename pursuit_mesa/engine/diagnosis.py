@@ -71,7 +71,7 @@ def diagnose(rules: Rules, policy: Policy | QTable | None = None, start: Start =
         for agent in range(0 if round_ else first_turn, len(visits)):
             mass[-2:] = 0
             visits[agent] += mass
-            mass = push(chain, agent, mass)
+            mass = push(chain, agent, mass, np.empty_like(mass))
         mass[-2:], mass[mass < NEGLIGIBLE] = 0, 0
         if mass.sum() < RARE:
             break

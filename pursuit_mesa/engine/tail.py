@@ -15,7 +15,7 @@ from pursuit_mesa.support.cancel import checkpoint
 from pursuit_mesa.support.compiled import compiled
 
 MAX_BASIS = 128
-WIDTH = 32  # sums that a dot product keeps apart, so that it can use vector instructions
+WIDTH = 16  # sums that a dot product keeps apart, so that it can use vector instructions
 
 
 def leaps(
@@ -86,11 +86,18 @@ def _play(
 @compiled
 def _dot(first: Vector, second: Vector) -> float:
     """Not BLAS, whose sums depend on the number of threads."""
-    totals, whole = np.zeros(WIDTH), len(first) - len(first) % WIDTH
-    for begin in range(0, whole, WIDTH):
+    totals, whole = np.zeros(WIDTH), len(first) - len(first) % (4 * WIDTH)
+    for begin in range(0, whole, 4 * WIDTH):
         for each in range(WIDTH):
-            totals[each] += first[np.uint64(begin + each)] * second[np.uint64(begin + each)]
-    return totals.sum() + (first[whole:] * second[whole:]).sum()
+            total = 0.0
+            for part in range(4):
+                at = np.uint64(begin + part * WIDTH + each)
+                total += first[at] * second[at]
+            totals[each] += total
+    total = totals.sum()
+    for rest in range(whole, len(first)):
+        total += first[rest] * second[rest]
+    return total
 
 
 @compiled
