@@ -20,6 +20,8 @@ from pursuit_mesa.support.compiled import compiled
 
 SLOTS = 16
 BLOCK = 64  # rounds between two looks for a loop, and that are skipped at a time
+LONGEST_LOOP = 8  # rounds
+NEARLY_SURE = 2**32 * 49 // 50  # a loop with a less likely move would hardly last a block
 U = np.uint64  # unsigned indices spare a test for negative ones
 
 
@@ -122,28 +124,33 @@ def play_stretch(game: Game, moves: Moves, used: int, keep: bool) -> tuple[int, 
 
 @register_jitable
 def _skip_loop(game: Game, stream: int, clock: int, state: Any) -> int:
-    """If the next round leads back to this state, as in an endless chase, the clock after the rounds that repeat it.
+    """If the next rounds lead back to this state, as in an endless chase, the clock after the laps that repeat them.
 
     They do while each draw stays between the same two thresholds, which needs no look-up.
     """
-    hunters, at = len(game.after) - 1, U(state)
-    bounds = np.empty((hunters + 1, 2), np.int64)
-    for agent in range(hunters + 1):
-        row = game.rows[agent, at]
-        action = np.int64(choose(game.thresholds, row, draw(stream, clock + agent, hunters)))
-        bounds[agent, 0] = game.thresholds[row, action - 1] if action else 0
-        bounds[agent, 1] = game.thresholds[row, action] if action < 4 else 2**32
-        at = U(game.after[agent, at, action])
-    while at == state and clock + BLOCK * (hunters + 1) < turn.deadline(game.max_rounds, hunters):
-        misses = 0
+    hunters, at, lap = len(game.after) - 1, U(state), 0
+    bounds = np.empty((LONGEST_LOOP * (hunters + 1), 2), np.int64)
+    while lap == 0 or at != state:
         for agent in range(hunters + 1):
-            low, high = bounds[agent, 0], bounds[agent, 1]
-            for later in range(BLOCK):
-                bits = draw(stream, clock + later * (hunters + 1) + agent, hunters)
+            row = game.rows[agent, at]
+            action = np.int64(choose(game.thresholds, row, draw(stream, clock + lap, hunters)))
+            low = game.thresholds[row, action - 1] if action else 0
+            high = game.thresholds[row, action] if action < 4 else 2**32
+            at = U(game.after[agent, at, action])
+            if high - low < NEARLY_SURE or at >= game.live or lap == len(bounds):
+                return clock
+            bounds[lap, 0], bounds[lap, 1], lap = low, high, lap + 1
+    laps = BLOCK * (hunters + 1) // lap
+    while clock + laps * lap < turn.deadline(game.max_rounds, hunters):
+        misses = 0
+        for move in range(lap):
+            low, high = bounds[move, 0], bounds[move, 1]
+            for later in range(laps if high - low < 2**32 else 0):
+                bits = draw(stream, clock + later * lap + move, hunters)
                 misses += (bits < low) | (bits >= high)
         if misses:
             break
-        clock += BLOCK * (hunters + 1)
+        clock += laps * lap
     return clock
 
 

@@ -169,3 +169,18 @@ def test_sampling_skips_through_loops_to_just_what_collecting_plays(rules, batch
     played, sampled = collect(rules, 600, 3, policy), sample(rules, policy, 600, rng=3)
     assert len(played.timeouts) > 10
     assert (sampled.timeout, sampled.rounds) == (len(played.timeouts) / 600, played.rounds.mean())
+
+
+@pytest.mark.parametrize("slip", [0, 1e-3])
+def test_sampling_skips_through_loops_of_several_rounds(slip):
+    """The prey steps to and fro between hunters that stay, until a slip brings them next to it."""
+
+    @add_prey
+    def pacing(hunters):
+        return np.eye(5)[ACTIONS.index("left" if hunters[0][0] % 2 else "right")]
+
+    rules = Rules(flee="pacing", size=5, max_rounds=700)
+    policy = Policy.from_function(rules, lambda view: [slip] * 4 + [1 - 4 * slip])
+    played, sampled = collect(rules, 300, 3, policy), sample(rules, policy, 300, rng=3)
+    assert len(played.timeouts) > 10 and (len(played.timeouts) < 300) == bool(slip)
+    assert (sampled.timeout, sampled.rounds) == (len(played.timeouts) / 300, played.rounds.mean())
