@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pursuit_mesa.data.policy import TOLERANCE
 from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.game.board import ACTIONS, Action, Outcome, action_number, agent_names, are_probabilities
-from pursuit_mesa.game.chance import draw, episode_stream, pick, pick_uniformly
+from pursuit_mesa.game.chance import draw, pick, pick_uniformly
 from pursuit_mesa.game.mechanics import destination, prey_chances_at
 from pursuit_mesa.game.prey import WANDER
 from pursuit_mesa.game.views import View
@@ -48,7 +48,7 @@ class Player(mesa.Agent):
     def choose(self) -> Action:
         """By the draw that the seed gives this move, which is the engine's too."""
         model, probabilities = self.model, self.probabilities
-        bits = draw(episode_stream(model.seed, model.episode), model.scheduler.clock, model.scheduler.hunters)
+        bits = draw(model.stream, model.scheduler.clock, model.scheduler.hunters)
         if probabilities is UNIFORM:
             return ACTIONS[pick_uniformly(bits, len(ACTIONS))]
         chances = np.asarray(probabilities).tolist()

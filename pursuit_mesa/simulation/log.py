@@ -122,5 +122,4 @@ class Log(mesa.DataCollector):
 
 def _append(table: dict[str, list[Any]], row: tuple[Any, ...]) -> None:
     """To the first so many columns, in a fraction of the time of `add_table_row`."""
-    for column, value in zip(table.values(), row, strict=False):
-        column.append(value)
+    list(map(list.append, table.values(), row))

@@ -8,6 +8,7 @@ from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.game import turn
 from pursuit_mesa.game.board import Action, Board, Outcome, action_number
+from pursuit_mesa.game.chance import episode_stream
 from pursuit_mesa.game.mechanics import judge
 from pursuit_mesa.game.rules import Rules
 from pursuit_mesa.game.starts import Start, episode_start, is_drawn, start_board
@@ -122,6 +123,7 @@ class PursuitModel(Model):
         for hunter in self.hunters:
             hunter.open = None
         self.scheduler.set_clock(board.turn)
+        self.stream = episode_stream(self.seed, self.episode)  # of this episode's draws
         self.first_board, self.round, self.outcome, self.history = board, 1, None, []
         self.running = self.episodes is None or self.episode < self.episodes
         self.log.open_episode(self)
