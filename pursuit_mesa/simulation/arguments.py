@@ -30,20 +30,16 @@ def rules_and_policy(
         policy = QTable(rules, learn)
     if policy:
         policy.require_view(rules)
-    return rules, _to_learn_in(policy or QTable(rules), rules) if learn else policy
+    return rules, _learnable(policy or QTable(rules)) if learn else policy
 
 
-def _to_learn_in(q: QTable | Policy, rules: Rules) -> QTable:
-    """The table takes the rules that it now learns under.
-
-    The `learner` of a trained table says how it was made. That of a blank one would be a wish not granted.
-    """
+def _learnable(q: QTable | Policy) -> QTable:
+    """The `learner` of a trained table says how it was made. That of a blank one would be a wish not granted."""
     if not isinstance(q, QTable):
         raise PursuitError("learn = True is not allowed with a Policy: hunters learn in a QTable", "learn")
     if q.learning.learner != Learning().learner and not q.array.any():
         reason = "the model learns by Q-learning, move by move; train_growing with m = 1 takes any learner"
         raise not_allowed("learner", q.learning.learner, reason)
-    q.rules = rules
     return q
 
 

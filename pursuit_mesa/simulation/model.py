@@ -71,6 +71,8 @@ class PursuitModel(Model):
         self.grid = Torus(rules, self.scheduler.agents)
         self.datacollector = self.log = Log(rules, model_reporters, agent_reporters, log_limit)
         self.set_up(episode_start(rules, self.start, seed, 0))
+        if self.learn and self.q:
+            self.q.rules = rules  # those that its values now come from
 
     @property
     def q(self) -> QTable | None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import mesa
 
+from pursuit_mesa.game import turn
 from pursuit_mesa.game.board import Outcome
 from pursuit_mesa.simulation.agents import Player
 from pursuit_mesa.support.settings import not_allowed
@@ -22,7 +23,8 @@ AGENT_COLUMNS = ("episode", "agent", "x", "y", "action", "reward")
 
 def model_row(model: "PursuitModel") -> tuple[Any, ...]:
     outcome, tally = model.outcome and model.outcome.value, [model.tally.get(each, 0) for each in COUNTED]
-    return model.rounds_played, model.episode, model.round if model.history else 0, outcome, *tally
+    last_round = turn.round_of(model.scheduler.clock - 1, model.scheduler.hunters) if model.history else 0
+    return model.rounds_played, model.episode, last_round, outcome, *tally
 
 
 def agent_row(agent: mesa.Agent) -> tuple[Any, ...]:

@@ -204,7 +204,7 @@ def test_collecting_a_round_again_replaces_its_row():
     model.new_episode("corners")
     model.run_model()
     frame = model.datacollector.get_model_vars_dataframe()
-    assert frame.index.tolist() == frame["mood"].tolist() == list(range(16))
+    assert frame.index.tolist() == frame["mood"].tolist() == frame["round"].tolist() == list(range(16))
     assert len(model.datacollector.get_agent_vars_dataframe()) == 3 * 16
     for move_on in (model.new_episode, model.step_agent):
         move_on()
@@ -225,6 +225,8 @@ def test_a_table_takes_the_rules_that_it_learns_under():
     model = PursuitModel(policy=(q := QTable(Rules())), size=5, step_reward=-1, learn=True)
     assert model.q is q
     assert q.rules == Rules(size=5, step_reward=-1)
+    with pytest.raises(PursuitError, match="start"):
+        PursuitModel(policy=q, size=9, learn=True, start="nowhere")
     assert PursuitModel(policy=q, size=9).q.rules.size == 5
 
 
