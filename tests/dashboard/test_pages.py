@@ -135,7 +135,9 @@ def test_experiment_to_policy_to_command_line(page, tmp_path):
     field(page, "method").select_option("NP")
     field(page, "trial").select_option("2")
     click(page, "Watch this policy")
-    expect(page.locator(".origin")).to_have_text("300 episodes (seed 0, trial 2), view = 3, tau = 0.2")
+    expect(page.locator(".origin")).to_have_text(
+        "300 episodes (seed 0, trial 2), view = 3, tau = 0.2; it does not use tau = 5.0"
+    )
     watched = page.locator(".board h3").inner_text()
     click(page, "Experiment", "Inspect this policy")
     expect_board(page, "hunter 1 at (3, 1), hunter 2 at (2, 4)")

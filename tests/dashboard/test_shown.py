@@ -66,7 +66,7 @@ def test_beside_a_loaded_table_the_methods_follow_the_settings(visit, tmp_path):
     pd.read_csv(tmp_path / "q.csv").drop(columns="tau").to_csv(tmp_path / "bare.csv", index=False)
     page.locator("input[type=file]").set_input_files(tmp_path / "bare.csv")
     type_in(page, τ_of_the_table=0.7)
-    expect(page.locator(".origin")).to_have_text("Acting: bare.csv; size = 5, tau = 0.7")
+    expect(page.locator(".origin")).to_have_text("Acting: bare.csv; size = 5, tau = 0.7; it does not use tau = 2.0")
 
 
 def test_back_returns_to_an_outcome_after_the_next_episode_has_begun(visit):

@@ -34,8 +34,7 @@ def Boards(lab: Lab) -> None:
         for side, policy in enumerate(player.playback.policies):
             hunters = range(len(player.playback.games[side].model.hunters))
             picture = board_picture(player, side, player.origins[side], viewer=viewer if viewer in hunters else None)
-            unit = " (in rounds)" * bool(policy.score.success)  # beside the fit's results, which are in moves
-            boards.append(picture | {"title": f"{policy.recipe.name}: {policy.score}{unit}"})
+            boards.append(picture | {"title": f"{policy.recipe.name}: {policy.score}"})
         show_player(player, boards)
 
 
@@ -53,7 +52,8 @@ def Choices(lab: Lab) -> None:
         FormFields(player.watching, player.refresh)
         text(
             "An episode ends when two green hunters stand next to the red prey: by default, a success on opposite "
-            "sides and a failure at a right angle. A hunter sees only the blue cells, and the board wraps round."
+            "sides and a failure at a right angle. A hunter sees only the blue cells, and the board wraps round. "
+            "Steps and capture time are in rounds here: one move of each agent."
         )
         text(
             "P learned from successful random episodes and N from failed ones. PN and NP replayed both, in that "
