@@ -6,13 +6,16 @@ import inspect
 import sysconfig
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from enum import Enum
+from functools import cache, partial
 from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
 from types import CodeType
 from typing import Any
 
 LIBRARIES = (*map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), str(Path(__file__).parents[1]), "<frozen")
+OF_RNG = "an attribute of an rng"
 
 
 def digest_of(*things: Any) -> str:
@@ -24,22 +27,22 @@ def parts_of(thing: Any) -> list[Any]:
     return [part for part, _ in _walk(thing)]
 
 
-def names_in(thing: Any) -> set[str]:
-    """The globals, attributes and modules that a user's code names, and the modules of what it takes by name."""
-    parts = parts_of(thing)
-    names = {name for part in parts for each in _users_functions(part) for _, name in _names_used(each.__code__)}
-    names |= {type(getattr(part, "__self__", None)).__module__ for part in parts if callable(part)}
-    return {word for name in names for word in name.split(".")}
+def names_random(part: Any) -> bool:
+    """Whether it is a module called `random`, or a user's code that takes that name from anything but an `rng`."""
+    if inspect.ismodule(part):
+        return part.__name__.endswith("random")
+    uses = (use for function in _users_functions(part) for use in _names_used(function.__code__))
+    return any(name == "random" for how, name in uses if how != OF_RNG)
 
 
 def functions_in(thing: Any) -> Iterator[Any]:
     """The plain functions in a function or a class, each before the decorators' that wrap it."""
     for each in vars(thing).values() if inspect.isclass(thing) else [thing]:
-        plain = getattr(each, "fget", None) or getattr(each, "__func__", each)
-        if callable(plain):
-            layers: list[Any] = []
-            layers.append(inspect.unwrap(plain, stop=layers.append))
-            yield from filter(inspect.isfunction, reversed(layers))
+        for plain in (each.fget, each.fset) if isinstance(each, property) else [getattr(each, "__func__", each)]:
+            wrappers: list[Any] = []
+            if callable(plain):
+                innermost = inspect.unwrap(plain, stop=wrappers.append)  # which is shown each wrapper
+                yield from filter(inspect.isfunction, [innermost, *wrappers[::-1]])
 
 
 def _walk(thing: Any) -> Iterator[tuple[Any, str]]:
@@ -67,17 +70,28 @@ def _code_text(code: Any) -> str:
 def _named_by(code: Any) -> list[Any]:
     named = [each for function in _users_functions(code) for each in _read_by(function)]
     if inspect.isclass(code):
-        return [*named, *code.__bases__, _attributes(code)] if _is_users_class(code) else named
-    if inspect.ismethod(code):
-        return [*named, code.__self__] if _is_users_class(type(code.__self__)) else named
+        return [*named, *code.__bases__, _attributes(code), _defaults(code)] if _is_users_class(code) else named
+    if not inspect.ismodule(owner := getattr(code, "__self__", inspect)):  # of a bound method
+        return [*named, owner]
     if _is_users_class(type(code)):  # a decorator that is an object
         return [*named, type(code), _attributes(code)]
-    return [*named, _attributes(code)] if inspect.isfunction(code) and named else named
+    if isinstance(code, partial):
+        return [*named, code.func, code.args, code.keywords]
+    return [*named, _attributes(code, "_")] if inspect.isfunction(code) and named else named
 
 
-def _attributes(code: Any) -> list[tuple[str, Any]]:
-    own = ((name, value) for name, value in getattr(code, "__dict__", {}).items() if not name.startswith("__"))
-    return [(name, value) for name, value in own if not inspect.isdatadescriptor(value)]
+def _attributes(code: Any, hidden: str = "__") -> list[tuple[str, Any]]:
+    """Without those of Python and of an enum, whose names end in an underscore too."""
+    own = getattr(code, "__dict__", {}).items()
+    own = ((name, value) for name, value in own if not (name.startswith(hidden) or name[0] == name[-1] == "_"))
+    return [(name, value) for name, value in own if not inspect.isdatadescriptor(value) or isinstance(value, Enum)]
+
+
+def _defaults(kind: type) -> list[Any]:
+    """Of its fields, which libraries such as pydantic take out of the class."""
+    with suppress(ValueError):  # it has no signature
+        return [each.default for each in inspect.signature(kind).parameters.values()]
+    return []
 
 
 def _users_functions(thing: Any) -> list[Any]:
@@ -119,7 +133,11 @@ def _source_in(file: str, code: CodeType) -> str:
 @cache
 def _names_used(code: CodeType) -> list[tuple[str, str]]:
     """Each with the instruction that uses it, which tells a global from an attribute."""
-    own = [(each.opname, each.argval) for each in dis.get_instructions(code) if each.opcode in dis.hasname]
+    own = []
+    for before, each in pairwise(dis.get_instructions(code)):
+        if each.opcode in dis.hasname:
+            is_of_rng = each.opname in ("LOAD_ATTR", "LOAD_METHOD") and before.argrepr.endswith("rng")
+            own.append((OF_RNG if is_of_rng else each.opname, each.argval))
     return own + [use for inner in filter(inspect.iscode, code.co_consts) for use in _names_used(inner)]
 
 

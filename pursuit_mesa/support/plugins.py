@@ -11,9 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from pursuit_mesa.support.cancel import Cancelled
-from pursuit_mesa.support.digests import digest_of, functions_in, names_in
+from pursuit_mesa.support.digests import digest_of, functions_in, names_random, parts_of
 from pursuit_mesa.support.errors import PursuitError
-from pursuit_mesa.support.global_draws import GlobalDraws
 
 _plugins: dict[str, str] = {}  # the digest of each file, as it was when loaded
 
@@ -56,7 +55,13 @@ class Code:
 
     def draws(self, seed: int) -> AbstractContextManager[None]:
         """A block in which `np.random` and `random` are seeded. Threads take turns, so only code that may use them."""
-        return nullcontext() if self.is_ours or "random" not in names_in(self.function) else GlobalDraws(seed)
+        if self.is_ours:
+            return nullcontext()
+        from pursuit_mesa.support.global_draws import GENERATORS, GlobalDraws  # which brings numba
+
+        parts = parts_of(self.function)
+        held = [part for part in parts if type(part) in map(type, GENERATORS)]
+        return GlobalDraws(seed, held) if held or any(map(names_random, parts)) else nullcontext()
 
     @contextmanager
     def blamed(self, *passed_on: type[Exception]) -> Iterator[None]:

@@ -1,6 +1,5 @@
 """Replaying episodes into a Q-table with the learner that its settings name."""
 
-import random
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import lru_cache
@@ -21,6 +20,7 @@ from pursuit_mesa.learning.settings import OF_EVERY_TABLE, Learning
 from pursuit_mesa.support.compiled import compiled
 from pursuit_mesa.support.digests import parts_of
 from pursuit_mesa.support.errors import PursuitError, require_type
+from pursuit_mesa.support.global_draws import seed_compiled_draws
 from pursuit_mesa.support.plugins import Code
 from pursuit_mesa.support.seeds import derive_seed
 from pursuit_mesa.training.steps import Rewards, Rows, unpack
@@ -72,7 +72,7 @@ def _by_episode(code: Code, q: QTable, extras: tuple[Any, ...], seed: int) -> Fe
     room, rows = _room(q), q.learners_rows(q.rules)
     loop, rule = _compile(code, code.digest(), tuple(map(numba.typeof, (q.array, room, settings, *extras))))
     if not code.is_ours:
-        _seed_global_generators(seed % 2**32)
+        seed_compiled_draws(seed % 2**32)
 
     def feed(batch: EpisodeBatch) -> None:
         for piece in split(batch.moves):
@@ -98,13 +98,6 @@ def _compile(code: Code, digest: str, signature: tuple[Any, ...]) -> tuple[Any, 
 
 def _room(q: QTable) -> Steps:
     return np.empty(q.learners * q.rules.max_rounds, STEP)
-
-
-@compiled
-def _seed_global_generators(seed: int) -> None:
-    """For a learner that calls `np.random` or `random`. Compiled code has its own pair in each thread."""
-    np.random.seed(seed)
-    random.seed(seed + 1)
 
 
 @compiled

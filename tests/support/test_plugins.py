@@ -1,3 +1,5 @@
+import os
+import subprocess
 import sys
 from functools import partial
 
@@ -61,7 +63,7 @@ def test_the_digest_follows_all_that_a_function_names(tmp_path, has_source, old,
 
 
 HIDDEN = """
-import functools, threading, types
+import enum, functools, pydantic, threading, types
 def key(x):
     return x + 1
 def twice(function):
@@ -87,20 +89,38 @@ def marked():
     pass
 marked.size = 40
 NESTED, SPACE, GET = {"sort": {"key": [key]}}, types.SimpleNamespace(f=other), Scaled(5).get
+class Kind(enum.Enum):
+    A, B = 50, 51
+class Options(pydantic.BaseModel):
+    depth: int = 60
+BY_KIND, LOOK_UP, WORDS = {Kind.A: lambda: 70, Kind.B: len}, {"x": 80}.get, frozenset(["ab", "cd", Kind.B])
+NESTED["itself"] = NESTED
 @twice
 def order(positive, negative, rng):
-    return NESTED, SPACE, Tool, GET, scaled, marked
+    return NESTED, SPACE, Tool, GET, scaled, marked, Options, BY_KIND, LOOK_UP, WORDS
 """
 
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("x + 1", "x + 2"), ("* 2", "* 3"), ("0.1", "1.0"), ("-1", "-2"), ("(5)", "(4)"), ("(6)", "(7)"), ("40", "41")],
+    [
+        *[("x + 1", "x + 2"), ("* 2", "* 3"), ("0.1", "1.0"), ("-1", "-2"), ("(5)", "(4)"), ("(6)", "(7)")],
+        *[("40", "41"), ("50", "52"), ("60", "61"), ("70", "71"), ("80", "81"), ('"cd"', '"ce"')],
+    ],
 )
 def test_the_digest_finds_code_and_values_wherever_they_are_kept(tmp_path, old, new):
     sources = (HIDDEN, HIDDEN, HIDDEN.replace(old, new))
     first, again, edited = (digest_of(each, tmp_path / f"cell{n}.py") for n, each in enumerate(sources))
     assert first == again != edited
+
+
+def test_the_digest_is_the_same_in_another_process(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from scipy.stats import norm\nfrom pursuit_mesa.support.plugins import Code\n"
+        "WORDS = frozenset('abcdefgh')\nprint(Code('order', lambda: (WORDS, norm)).digest())"
+    )
+    command = [sys.executable, tmp_path / "mine.py"]
+    assert len({subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": each}) for each in "12"}) == 1
 
 
 def test_a_fault_in_a_module_beside_a_plugin_gives_that_modules_line(tmp_path, monkeypatch):
