@@ -81,10 +81,15 @@ def train(
     ],
     episodes: Annotated[int, typer.Option(help="How many episodes to learn from.")],
     out: TableOut,
-    initial: Annotated[Path | None, typer.Option(help="A Q-table whose values to go on from.")] = None,
+    initial: Annotated[
+        Path | None, typer.Option(help="A Q-table to go on from, with its settings unless flags change them.")
+    ] = None,
     seed: SeedOption = 0,
     plugins: Plugins = None,
     assume_rules: AssumeRules = False,
+    other_rules: Annotated[
+        bool, typer.Option("--other-rules", help="Go on from a table that was made under other rules than the batch.")
+    ] = False,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
@@ -96,19 +101,27 @@ def train(
       pursuit train batch.parquet --order N --episodes 100 --initial q.parquet --out later.parquet
       pursuit train batch.parquet --order planner --episodes 1000 --out policy.csv
     """
-    from pursuit_mesa.data.opening import open_under, open_values
+    from pursuit_mesa.data.opening import open_initial, open_under
+    from pursuit_mesa.experiments.notes import method_notes
+    from pursuit_mesa.experiments.run import Run
     from pursuit_mesa.support.seeds import resolve_seed
     from pursuit_mesa.training.method import METHODS, Assignment
 
-    settings, method = Learning(**learning), METHODS[order]
+    if other_rules and not initial:
+        raise PursuitError("--other-rules is for the table of --initial")
+    settings, method, first = Learning(**learning), METHODS[order], None
     _require_table_out(out, force, file, initial)
     batch, _ = open_under(file, (lab.EpisodeBatch,), rules, assume_rules)
-    first = open_values(initial, batch.rules if assume_rules else None) if initial else None
+    if initial:
+        first = open_initial(initial, batch.rules, assume_rules, other_rules, learning.get("tau"))
+        settings = method.going_on_from(first, learning)
     trained = method.train(Assignment(batch.rules, settings, episodes, resolve_seed(seed), batch, first))
     lab.save(trained, out, force)
-    left_out = f"\n{len(batch.timeouts):,} of the {len(batch):,} episodes timed out; no order replays those."
-    figures = {"order": order, "episodes": episodes, "timeouts_in_batch": len(batch.timeouts)}
-    print_result(as_json, f"{out}: {trained}{left_out if len(batch.timeouts) else ''}", figures)
+    notes = method_notes([Run(method=order, episodes=episodes, rules=batch.rules, learning=settings)])
+    if timeouts := len(batch.timeouts):
+        notes.append(f"{timeouts:,} of the {len(batch):,} episodes timed out; no order replays those.")
+    figures = {"order": order, "episodes": episodes, "timeouts_in_batch": timeouts, "notes": notes}
+    print_result(as_json, "\n".join([f"{out}: {trained}", *notes]), figures)
 
 
 def evaluate(

@@ -2,13 +2,17 @@
 
 import inspect
 from collections.abc import Callable
-from functools import wraps
+from copy import copy
+from functools import partial, wraps
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, get_args
 
 import typer
+from pydantic import Field
+from pydantic.fields import FieldInfo
 
-from pursuit_mesa.support.settings import Settings
+from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.support.settings import Settings, valid
 
 Force = Annotated[bool, typer.Option("--force", help="Overwrite what exists.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
@@ -51,11 +55,29 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
             given[name] = {setting: value for setting in settings if (value := given.pop(setting)) is not None}
         command(**given)
 
-    own = [each.replace(kind=each.KEYWORD_ONLY) for name, each in parameters.items() if name not in groups]
+    own = [_strict(each).replace(kind=each.KEYWORD_ONLY) for name, each in parameters.items() if name not in groups]
     flags = [flag for settings in groups.values() for flag in settings.values()]
     expanded.__signature__ = inspect.Signature(own + flags)  # type: ignore[attr-defined]
     expanded.__annotations__ = {each.name: each.annotation for each in own + flags}
     return expanded
+
+
+def _strict(parameter: inspect.Parameter) -> inspect.Parameter:
+    """Typer alone would read the whole number 1.000 as 1."""
+    kind, option = get_args(parameter.annotation)
+    if int not in (kind, *get_args(kind)):
+        return parameter
+    strict = copy(option)
+    strict.parser, strict.metavar = partial(_whole_number, parameter.name, option), "<int>"
+    return parameter.replace(annotation=Annotated[kind, strict])
+
+
+def _whole_number(name: str, option: Any, text: Any) -> int:
+    bounded: Any = Annotated[int, Field(ge=option.min, le=option.max)]
+    try:
+        return valid(name, FieldInfo.from_annotation(bounded), text)
+    except PursuitError as error:
+        raise typer.BadParameter(str(error)) from None
 
 
 def _flag(settings: type[Settings], name: str) -> inspect.Parameter:

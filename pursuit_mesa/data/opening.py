@@ -30,18 +30,16 @@ def open_under(
         if isinstance(thing, EpisodeBatch):
             raise PursuitError(made_under)
         if not other:
-            raise PursuitError(f"{made_under}; add --other-rules to play under yours all the same")
+            raise PursuitError(f"{made_under}; add --other-rules to use it all the same")
         logging.getLogger("pursuit_mesa").warning(made_under)
     return thing, rules
 
 
-def open_values(path: Path, assumed: Rules | None) -> QTable:
-    """A Q-table of which only the values are wanted, so that it need not state its temperature."""
-    with path.open("rb") as file:
-        try:
-            return read(file, str(path), (QTable,), assumed=assumed)
-        except PursuitError as error:
-            if error.setting != "tau":
-                raise
-    with path.open("rb") as file:
-        return read(file, str(path), (QTable,), assumed=assumed, tau=1)
+def open_initial(path: Path, rules: Rules, assume: bool, other: bool, tau: float | None) -> QTable:
+    """A Q-table to go on training under these rules. `tau` serves if it states none."""
+    try:
+        return open_under(path, (QTable,), rules.flat(), assume, other)[0]
+    except PursuitError as error:
+        if error.setting != "tau" or tau is None:
+            raise
+    return open_under(path, (QTable,), rules.flat(), assume, other, tau)[0]

@@ -4,13 +4,13 @@ from collections.abc import Collection
 from importlib import import_module
 from typing import Any, Self
 
-from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 from pydantic.fields import FieldInfo
 
 from pursuit_mesa.support.errors import PursuitError, require_type
 from pursuit_mesa.support.limits import MAX_EPISODES, MAX_HUNTERS
 from pursuit_mesa.support.registry import REGISTRIES
-from pursuit_mesa.support.settings import Settings, as_typed, explain, not_allowed
+from pursuit_mesa.support.settings import Settings, not_allowed, valid
 
 OF_EVERY_TABLE = ("tau", "shared", "random_hunters")
 OF_EXPLORING = ("epsilon", "start_tau", "anneal")
@@ -94,7 +94,7 @@ class Learning(Settings):
             fields = cls.flat_fields() | (learner.parameters if learner else {})
             for name in values.keys() & fields.keys() - cls.model_fields.keys():
                 values["parameters"] = dict(values.get("parameters", ())) | {
-                    name: _valid(name, fields[name], values.pop(name))
+                    name: valid(name, fields[name], values.pop(name))
                 }
         if "parameters" in values:
             require_type("parameters", values["parameters"], dict, tuple, list)
@@ -124,11 +124,3 @@ class Learning(Settings):
 def _learners() -> Any:
     import_module("pursuit_mesa.learning.learners")  # on first need, as it brings numba
     return REGISTRIES["learner"]
-
-
-def _valid(name: str, field: FieldInfo, value: Any) -> Any:
-    adapter: Any = TypeAdapter(field.rebuild_annotation(), config=ConfigDict(allow_inf_nan=False))
-    try:
-        return adapter.validate_python(as_typed(name, field.annotation, value))
-    except ValidationError as error:
-        raise explain(error, name) from None

@@ -29,7 +29,10 @@ class GlobalDraws:
     """
 
     def __init__(self, seed: int, others: Iterable[Any] = ()) -> None:
-        seeded = {False: np.random.RandomState(seed % 2**32).get_state(), True: random.Random(seed + 1).getstate()}
+        seeded: dict[bool, Any] = {
+            False: np.random.RandomState(seed % 2**32).get_state(),
+            True: random.Random(seed + 1).getstate(),
+        }
         self._states = {each: seeded[isinstance(each, random.Random)] for each in (*GENERATORS, *others)}
         seed_compiled_draws(seed % 2**32)
 

@@ -5,7 +5,7 @@ from functools import cache
 from types import NoneType
 from typing import Any, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, ValidationInfo, field_validator
 from pydantic.fields import FieldInfo
 
 from pursuit_mesa.support.errors import PursuitError, require_type, unknown
@@ -114,6 +114,15 @@ def as_typed(setting: str, annotation: Any, value: Any) -> Any:
         if isinstance(each, str) and int in kinds and THOUSANDS.fullmatch(each):
             raise not_allowed(setting, each, "it is ambiguous; write a whole number in plain digits")
     return value
+
+
+def valid(name: str, field: FieldInfo, value: Any) -> Any:
+    """A value for a field that is no part of a class."""
+    adapter: Any = TypeAdapter(field.rebuild_annotation(), config=ConfigDict(allow_inf_nan=False))
+    try:
+        return adapter.validate_python(as_typed(name, field.annotation, value))
+    except ValidationError as error:
+        raise explain(error, name) from None
 
 
 def explain(error: ValidationError, setting: str) -> PursuitError:

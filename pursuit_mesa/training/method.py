@@ -71,6 +71,11 @@ class Method:
         """After how many episodes it changes class, and to which, if that is known and happens only a few times."""
         return {}
 
+    def going_on_from(self, initial: QTable, changes: dict[str, Any]) -> Learning:
+        """The settings of that table which it uses, with these changes."""
+        used = self.uses(initial.learning.replace(**changes))
+        return Learning(**{name: value for name, value in initial.learning.changed().items() if name in used} | changes)
+
     def require_possible(self, rules: Rules, learning: Learning) -> None:
         require_a_learner(rules, learning.random_hunters)
 

@@ -228,12 +228,41 @@ def test_no_command_overwrites_its_input(pursuit):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+def test_training_goes_on_with_the_initial_tables_settings_and_under_its_rules(pursuit):
+    save(train_online(Rules(size=5), 5, Learning(tau=1, alpha=0.1, epsilon=0.2, shared=False), rng=0), "q.csv")
+    pursuit("collect --episodes 30 --size 5 --out b.csv")
+    pursuit("train b.csv --order P --episodes 1 --initial q.csv --alpha 0.3 --out later.csv")
+    assert load("later.csv").learning == Learning(tau=1, alpha=0.3, shared=False)
+    pursuit("collect --episodes 30 --size 6 --out six.csv")
+    line = "train six.csv --order P --episodes 1 --initial q.csv --out moved.csv"
+    assert "size = 5, not 6" in pursuit(line, fails=True)
+    assert "uses ratio = 0.2" in pursuit(f"{line} --other-rules --ratio 0.2")
+    assert load("moved.csv").rules.size == 6
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "collect --out b.csv --episodes",
+        "collect --out b.csv --episodes 1 --seed",
+        "curve --points",
+        "compare results P N --episodes",
+        "reproduce --workers",
+        "dashboard --port",
+    ],
+)
+def test_no_flag_reads_a_thousand_as_one(pursuit, line):
+    assert "'1.000' is not allowed: it is ambiguous" in pursuit(f"{line} 1.000", fails=True)
+
+
 def test_a_missing_tau_is_asked_for(pursuit):
     q = train_online(Rules(), 30, Learning(tau=2), rng=0)
     q.to_frame().drop(columns="tau").to_csv("q.csv")
     assert "--tau" in pursuit("evaluate q.csv --assume-rules", fails=True)
     pursuit("collect --episodes 30 --out b.csv")
-    pursuit("train b.csv --order P --episodes 3 --initial q.csv --assume-rules --out later.csv")
+    line = "train b.csv --order P --episodes 3 --initial q.csv --assume-rules --out later.csv"
+    assert "--tau" in pursuit(line, fails=True)
+    pursuit(f"{line} --tau 2")
     np.testing.assert_array_equal(
         load("later.csv").array, BatchTrainer(Rules()).train(load("b.csv"), "P", 3, initial=q).array
     )
