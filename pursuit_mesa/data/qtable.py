@@ -61,8 +61,8 @@ class QTable(ActionTable):
 
     def to_frame(self) -> pd.DataFrame:
         """With the settings without which the values would not give the same policy."""
-        random_hunters = {"random_hunters": self.learning.random_hunters} if self.learning.random_hunters else {}
-        return super().to_frame().assign(tau=self.learning.tau, **random_hunters)
+        frame, count = super().to_frame().assign(tau=self.learning.tau), self.learning.random_hunters
+        return frame.assign(random_hunters=count, format_version=2) if count else frame  # format 1 has no such hunters
 
     def copy(self) -> Self:
         return type(self)(self.rules, self.learning, self.array.copy(), self.seed)

@@ -96,8 +96,15 @@ def _read(
 
 
 def _kind(columns: Columns, kinds: tuple[type, ...]) -> type:
+    """An extra column may be named like another kind's telltale."""
     found = [kind for column, kind in TELLTALE_COLUMNS.items() if column in columns]
-    if (kind := next((each for each in found if each in kinds), None)) is None:
+    if len(found) > 1:
+        found = [EpisodeBatch] if "next_prey_dx" in columns else [each for each in found if each is not EpisodeBatch]
+    if len(found) > 1:
+        if "tau" not in columns and "format_version" not in columns:
+            raise PursuitError("the table has both a Q-table's column value and a policy's probability; drop one")
+        found = [QTable if "tau" in columns else Policy]
+    if not found or found[0] not in kinds:
         holds = KINDS[found[0]] if found else f"none of the columns {', '.join(TELLTALE_COLUMNS)}"
         raise PursuitError(f"this should be {' or '.join(KINDS[each] for each in kinds)}, but the file holds {holds}")
-    return kind
+    return found[0]

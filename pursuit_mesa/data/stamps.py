@@ -48,7 +48,8 @@ def stamp(frame: pd.DataFrame, rules: Rules, seed: int | None, learning: Learnin
         for name, value in stamps.items()
         if value is not None
     }
-    return pd.DataFrame(dict(frame.items()) | columns, copy=False)
+    own = {name: column for name, column in frame.items() if name != "format_version"}
+    return pd.DataFrame(own | columns, copy=False)
 
 
 def format_version(columns: Columns) -> int | None:

@@ -16,6 +16,7 @@ from pursuit_mesa import (
     BatchTrainer,
     EpisodeBatch,
     Learning,
+    Policy,
     PursuitError,
     QTable,
     Rules,
@@ -305,3 +306,20 @@ def test_csv_keeps_every_bit_of_a_float(tmp_path):
     q.array[:] = rng.normal(size=q.array.shape) * 10.0 ** rng.integers(-300, 300, q.array.shape)
     save(q, tmp_path / "q.csv")
     np.testing.assert_array_equal(load(tmp_path / "q.csv").array, q.array)
+
+
+def test_an_extra_column_does_not_change_a_files_kind(rules, batch, tmp_path):
+    path, extras = tmp_path / "x.csv", {"round": 1, "value": 0.5, "probability": 0.2}
+    for thing in (batch[:2], QTable(rules), Policy.random(rules)):
+        frame = next(saved.stamped_frames(thing))
+        frame.assign(**{name: value for name, value in extras.items() if name not in frame}).to_csv(path)
+        assert type(load(path)) is type(thing)
+    Policy.random(rules).to_frame().assign(value=1).to_csv(path)
+    with pytest.raises(PursuitError, match="both a Q-table's column value and a policy's"):
+        load(path, rules)
+
+
+def test_even_a_bare_table_with_random_hunters_has_a_version_that_the_first_release_refuses(rules):
+    q = QTable(rules, Learning(random_hunters=1))
+    assert set(q.to_frame()["format_version"]) == {2}
+    assert next(saved.stamped_frames(q)).columns[-1] == "format_version"
