@@ -1,29 +1,24 @@
 """Results as files in a folder, and back."""
 
 import json
+from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from pursuit_mesa.data.columns import Columns
-from pursuit_mesa.data.formats import read_table
 from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.experiments.journal import LABEL, Journal, read_label
-from pursuit_mesa.experiments.measures import FIG6_MEASURES, MEASURES
 from pursuit_mesa.experiments.report import report_html
 from pursuit_mesa.experiments.results import Results
 from pursuit_mesa.experiments.study import Study
 from pursuit_mesa.experiments.sweep_results import SweepResults
+from pursuit_mesa.experiments.trials_reader import read_trials
 from pursuit_mesa.figures.render import render
 from pursuit_mesa.paper.claims import claims_frame
 from pursuit_mesa.support.atomic import require_free, write_files
 from pursuit_mesa.support.csv import csv_bytes
 from pursuit_mesa.support.errors import PursuitError
-from pursuit_mesa.support.limits import MAX_EPISODES
-from pursuit_mesa.support.statistics import ROUNDING
+from pursuit_mesa.support.registry import REGISTRIES
 from pursuit_mesa.support.versions import versions
 
 RESULT_FILES = ("trials.csv", "claims.csv", "settings.json", "fig4.png", "fig5.png", "fig6.png", "report.html")
@@ -109,39 +104,26 @@ def load_results(folder: str | Path) -> Results | SweepResults:
     except (ValueError, TypeError) as error:
         raise PursuitError(f"{folder / 'settings.json'}: {error}") from None
     try:
-        return Results(experiment, _read_trials(folder / "trials.csv", experiment))
+        return Results(experiment, read_trials(folder / "trials.csv", experiment))
     except PursuitError as error:
         raise PursuitError(f"{folder / 'trials.csv'}: {error}") from None
 
 
 def _study_of(label: dict[str, Any]) -> Study:
     try:
-        return Study(**label["study"])
+        study = Study(**label["study"])
     except PursuitError as error:
         if not label.get("code"):
             raise
-        added = ", ".join(label["code"])
-        raise PursuitError(f"this sweep ran added code ({added}), so load that first (--plugin): {error}") from None
+        raise _not_loaded(label["code"], f": {error}") from None
+    # Format 1 had only the reserved names, so any other was a user's code, even if we now have one like it.
+    runs = study.runs() if label["format_version"] == 1 else []
+    named = {("method", run.method) for run in runs} | {("learner", run.learning.learner) for run in runs}
+    for kind, name in sorted(named):
+        if name in (known := REGISTRIES[kind]) and known[name].code.is_ours and not known.is_reserved(name):
+            raise _not_loaded([f"{kind} {name}"])
+    return study
 
 
-def _read_trials(path: Path, experiment: Experiment) -> pd.DataFrame:
-    """It may have been through a spreadsheet."""
-    with path.open("rb") as file:
-        columns = Columns(pd.concat(Columns(piece).frame.astype(object) for piece in read_table(file, "sampled_steps")))
-    columns.require(["method", "episodes", "trial", "success", "failure", "timeout", "steps", *FIG6_MEASURES])
-    numbers = columns.frame.apply(pd.to_numeric, errors="coerce")
-    for name, measure in (MEASURES | FIG6_MEASURES).items():
-        if name in columns:
-            fits = numbers[name].between(measure.lowest - ROUNDING, measure.highest + ROUNDING) | columns[name].isna()
-            columns.refuse_cells(name, ~fits.to_numpy(), f"a number from {measure.lowest} to {measure.highest}")
-    words = columns.frame.loc[:, (numbers.isna() & columns.frame.notna()).any()]
-    trials = numbers.assign(**words).assign(
-        method=np.array(experiment.methods)[columns.words("method", [each.lower() for each in experiment.methods])],
-        episodes=columns.whole_numbers("episodes", 1, MAX_EPISODES).astype(int),
-        trial=columns.whole_numbers("trial", 0, experiment.trials - 1).astype(int),
-    )
-    wanted = pd.MultiIndex.from_product([experiment.methods, experiment.budgets, range(experiment.trials)])
-    found = pd.MultiIndex.from_frame(trials[["method", "episodes", "trial"]])
-    if not found.sort_values().equals(wanted.sort_values()):
-        raise PursuitError("it does not hold just the runs that settings.json names")
-    return trials.iloc[found.get_indexer(wanted)].reset_index(drop=True)
+def _not_loaded(added: Iterable[str], more: str = "") -> PursuitError:
+    return PursuitError(f"this sweep ran added code ({', '.join(added)}), so load that first (--plugin){more}")

@@ -138,7 +138,8 @@ class Results:
         ours = [(each._heading, each._shown_summary) for each in (self, *others)]
         for each in (self, *others):
             if each._papers.merge(each.trials[["method", "episodes"]]).empty:
-                raise PursuitError(f"{each!r} cannot stand beside the paper: it needs two hunters, and one of its runs")
+                needs = "two hunters, and QL, P, PN or NP at 1,000, 2,000, 5,000 or 10,000 episodes"
+                raise PursuitError(f"{each!r} cannot stand beside the paper: it needs {needs}")
         return side_by_side([("The paper\n5 trials", reported()), *ours])
 
     @property

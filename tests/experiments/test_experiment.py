@@ -185,6 +185,16 @@ def test_comparing_agrees_with_scipy_also_from_the_folder(results, tmp_path):
     results.trials.assign(success=100 * results.trials["success"]).to_csv(tmp_path / "trials.csv")
     with pytest.raises(PursuitError, match=r"trials\.csv: row 2: success is .* a number from 0 to 1"):
         load_results(tmp_path)
+    whole = results.trials.to_csv()
+    for text, words in (
+        (whole[: whole.rindex("\n", 0, -1) + 22], "(failure|timeout) is empty"),
+        (whole[:-20], "seed is empty"),
+        (results.trials.assign(alpha=0.5).to_csv(), "alpha is '0.5'; it should be 0.01, as in settings.json"),
+        (results.trials.assign(flee="any").to_csv(), "it should be straight"),
+    ):
+        (tmp_path / "trials.csv").write_text(text)
+        with pytest.raises(PursuitError, match=words):
+            load_results(tmp_path)
     results.trials[:-1].to_csv(tmp_path / "trials.csv")
     with pytest.raises(PursuitError, match="does not hold just the runs"):
         load_results(tmp_path)

@@ -425,3 +425,19 @@ def test_a_sweep_of_a_learner_that_is_not_loaded_asks_for_its_plugin(tmp_path):
     del LEARNERS["idle"]
     with pytest.raises(PursuitError, match=r"added code \(learner idle\), so load that first \(--plugin\)"):
         load_results(tmp_path)
+
+
+def test_a_released_sweep_of_added_code_is_not_taken_for_a_newer_built_in_of_that_name(tmp_path):
+    label = json.loads((ROOT / "tests/data/format1/sweep/study.json").read_text())
+    label["study"]["settings"]["learner"] = "traces"
+    shutil.copytree(ROOT / "tests/data/format1/sweep", tmp_path, dirs_exist_ok=True)
+    (tmp_path / "study.json").write_text(json.dumps(label))
+    with pytest.raises(PursuitError, match=r"added code \(learner traces\)"):
+        load_results(tmp_path)
+    add_learner(lambda q, steps, settings: None, name="traces")
+    assert len(load_results(tmp_path).table) == len(load_results(ROOT / "tests/data/format1/sweep").table)
+
+
+def test_a_setting_of_the_whole_study_is_sent_to_the_top():
+    with pytest.raises(PursuitError, match="trials belongs to the whole study"):
+        tiny({"order": "P"}, trials=3)
