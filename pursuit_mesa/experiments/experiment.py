@@ -9,6 +9,7 @@ from pydantic import Field, field_validator
 from pursuit_mesa.experiments.conditions import Conditions
 from pursuit_mesa.paper.presets import PRESETS, Unit, is_fit
 from pursuit_mesa.support.limits import MAX_EPISODES, MAX_SEED, MAX_TRIALS, whole_number
+from pursuit_mesa.support.plugins import plugins_of
 from pursuit_mesa.support.settings import as_typed, not_allowed
 
 if TYPE_CHECKING:  # the rest is imported on first use, so that `pursuit reproduce --help` is quick
@@ -98,7 +99,7 @@ class Experiment(Conditions):
                 name: value for name, value in flags.items() if (name, value) not in PRESETS["fit"].items()
             }
         words, added = ["pursuit", "reproduce"], [code for run in self.runs() for code in run.added_code()]
-        for plugin in dict.fromkeys(filter(None, (code.plugin for code in added))):
+        for plugin in plugins_of(added):
             words += ["--plugin", plugin]
         for name, value in flags.items():
             text = ", ".join(map(str, value)) if isinstance(value, tuple) else str(value)

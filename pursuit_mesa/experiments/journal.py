@@ -73,7 +73,8 @@ def open_journal(folder: Path, study: Study) -> Iterator[Journal]:
         raise PursuitError(f"another sweep is running in {folder}") from None
     with lock:
         runs = study.runs()
-        code = {f"{each.kind} {each.name}": each.digest() for run in runs for each in run.added_code()}
+        added = dict.fromkeys(each for run in runs for each in run.added_code())
+        code = {f"{each.kind} {each.name}": each.digest() for each in added}
         label = {"format_version": FORMAT_VERSION, "fingerprint": _fingerprint(study, runs), "code": code}
         label |= {"study": study.model_dump(), "versions": versions()}
         if code:  # what its parameters' defaults were, whatever becomes of that code

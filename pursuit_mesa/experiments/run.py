@@ -41,10 +41,11 @@ class Run(Conditions):
 
     def effective(self) -> Self:
         """This run with the settings that it does not use at their defaults."""
-        return self.only(self.used)
+        return type(self)(**self.flat_used())
 
-    def only(self, used: set[str]) -> Self:
-        return type(self)(**{name: value for name, value in self.flat().items() if name in used})
+    def flat_used(self) -> dict[str, Any]:
+        used = self.used
+        return {name: value for name, value in self.flat().items() if name in used}
 
     def settings(self) -> dict[str, Any]:
         """Every setting as given, used or not."""

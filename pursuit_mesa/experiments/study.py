@@ -98,7 +98,7 @@ def _plain(value: Any) -> Any:
 
 def _named(settings: dict[str, Any]) -> dict[str, Any]:
     """`order` is another name for `method`."""
-    for name in settings.keys() & {"title", "trials", "seed", "holdout_seed"}:
+    for name in settings.keys() & (Study.model_fields.keys() - {"settings", "sweep"}):
         raise PursuitError(f"{name} belongs to the whole study: put it at the top, above [settings] and [sweep]", name)
     if "order" in settings and "method" in settings:
         raise PursuitError("order and method are one setting; give only one of them", "order")

@@ -37,14 +37,14 @@ def sweep_plots(
 
 def _curves(study: Study, heading: str, grid: Grid, summary_of: Callable[[Run], pd.DataFrame]) -> Iterator[Figure]:
     """A line for each method, along the setting with most values; a row for each combination of the rest."""
-    swept, points = [name for name in _names(grid) if name != "method"], list[tuple[Run, dict[str, Any]]]()
-    fixed = [name for name in _names({name: [value] for name, value in study.settings.items()}) if name != "method"]
+    fixed, swept = _names({name: [value] for name, value in study.settings.items()}), _names(grid)
+    points: list[tuple[Run, dict[str, Any]]] = []
     for run, given in zip(study.runs_of(grid), combinations(grid), strict=True):
         values = run.learning.learner_parameters | study.settings | given | run.settings()  # a preset has only its name
         named = {name: values.get(name) for name in ("episodes", *fixed, *swept)}
         points.append((run, {name: "none" if value is None else value for name, value in named.items()}))
-    varied = [name for name in swept if len({named[name] for _, named in points}) > 1]
-    x = max(varied, key=lambda name: len({named[name] for _, named in points}), default="episodes")
+    counts = {name: len({named[name] for _, named in points}) for name in swept}
+    x = max((name for name in swept if counts[name] > 1), key=counts.__getitem__, default="episodes")
     panels: list[Panel] = []
     for row in grouped(points, lambda point: tuple(value for name, value in point[1].items() if name != x)):
         distinct = {(run.method, named[x]): run for run, named in row}
@@ -60,6 +60,6 @@ def _curves(study: Study, heading: str, grid: Grid, summary_of: Callable[[Run], 
 
 
 def _names(grid: Grid) -> list[str]:
-    """With the names inside a group, such as `rules`, in place of its own."""
+    """But for the method, and with the names inside a group, such as `rules`, in place of its own."""
     listed = (each if isinstance(each, dict) else [name] for name, values in grid.items() for each in values)
-    return list(dict.fromkeys(name for names in listed for name in names))
+    return list(dict.fromkeys(name for names in listed for name in names if name != "method"))

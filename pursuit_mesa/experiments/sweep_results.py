@@ -135,11 +135,12 @@ class SweepResults:
         """Each under which all these methods were run. A run belongs to all that agree with it in what it uses."""
         given = pd.DataFrame([run.flat() for run in self._runs]).drop(columns=["method", "episodes"])
         varied, found = given.columns[given.nunique(dropna=False) > 1], []
-        for runs in agreeing([self._runs[place] for place in dict.fromkeys(self._places)], methods):
-            used = set().union(*(run.used for run in runs))
-            base = Run(**{name: value for run in runs for name, value in run.flat().items() if name in run.used})
-            values = {name: base.settings().get(name) if name in used else None for name in varied}
-            found.append(Combination(base, values, sorted(self._place_of[_key(run)] for run in runs)))
+        for used, places in agreeing({place: self._runs[place] for place in self._places}, methods):
+            runs = [self._runs[place] for place in places]
+            base = Run(**{name: value for run in runs for name, value in run.flat_used().items()})
+            settings = base.settings()
+            values = {name: settings.get(name) if name in used else None for name in varied}
+            found.append(Combination(base, values, sorted(places)))
         return sorted(found, key=lambda each: each.places)
 
     def _table_of(self, rows: list[Row], seed: int) -> pd.DataFrame:

@@ -71,8 +71,8 @@ def _named_by(code: Any) -> list[Any]:
     named = [each for function in _users_functions(code) for each in _read_by(function)]
     if inspect.isclass(code):
         return [*named, *code.__bases__, _attributes(code), _defaults(code)] if _is_users_class(code) else named
-    if not inspect.ismodule(owner := getattr(code, "__self__", inspect)):  # of a bound method
-        return [*named, owner]
+    if hasattr(code, "__self__") and not inspect.ismodule(code.__self__):  # a bound method
+        return [*named, code.__self__]
     if _is_users_class(type(code)):  # a decorator that is an object
         return [*named, type(code), _attributes(code)]
     if isinstance(code, partial):

@@ -5,7 +5,7 @@ import re
 import runpy
 import sys
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -73,6 +73,11 @@ class Code:
                 raise
             cause = _describe(error, self.file, self.line)
             raise PluginError(f"{self.kind} {self.name!r} failed: {cause}", self.kind) from error
+
+
+def plugins_of(added: Iterable[Code]) -> list[str]:
+    """The files that this code came from, each once."""
+    return list(dict.fromkeys(code.plugin for code in added if code.plugin))
 
 
 def _describe(error: Exception, file: str, first_line: int | None) -> str:

@@ -6,6 +6,7 @@ from pursuit_mesa.dashboard.logic.recipes import Recipe
 from pursuit_mesa.dashboard.logic.trained import Trained
 from pursuit_mesa.game.board import Board
 from pursuit_mesa.game.views import see
+from pursuit_mesa.support.plugins import plugins_of
 
 SNIPPET = """\
 from pursuit_mesa import ACTIONS, Board, Experiment, Outlook, Policy, QTable, View, load, load_plugin
@@ -30,7 +31,7 @@ def snippet(policies: Sequence[Trained], board: Board, round_: int) -> str:
     first = policies[0].recipe
     settings = first.experiment.departing() | {"seed": first.experiment.seed}
     added = (code for each in policies for code in each.recipe.added_code)
-    setup = [f"load_plugin({plugin!r})" for plugin in dict.fromkeys(code.plugin for code in added if code.plugin)]
+    setup = [f"load_plugin({plugin!r})" for plugin in plugins_of(added)]
     setup += [f"experiment = Experiment({', '.join(f'{name}={value!r}' for name, value in settings.items())})"]
     if any(each.recipe.is_from_batch for each in policies):
         setup += [f"trial = experiment.trial({first.trial})", f"trial.batch = load({first.source!r})"]
