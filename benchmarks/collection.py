@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmarks.measure import Ratio, best_seconds
 from pursuit_mesa import Rules, collect
-from pursuit_mesa.game.lookup import tables
-from pursuit_mesa.game.starts import starts_of
+from pursuit_mesa.games.pursuit.lookup import tables
+from pursuit_mesa.games.pursuit.starts import starts_of
 
 EPISODES = 40_000
 SLOTS = 15  # the prey has 1, 3 or 5 equally likely options, and each count fills 15 slots evenly

@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[1]
 BUILD = """
 import time
 from pursuit_mesa import Rules
-from pursuit_mesa.game.{module} import tables, view_table
+from pursuit_mesa.games.pursuit.{module} import tables, view_table
 began = time.perf_counter()
 tables(Rules(size=15)), view_table(Rules(size=15))
 print(time.perf_counter() - began)

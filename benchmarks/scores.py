@@ -9,7 +9,7 @@ from benchmarks.measure import Ratio, best_seconds
 from pursuit_mesa import Experiment, Policy, Rules, evaluate
 from pursuit_mesa.data.qtable import as_policy
 from pursuit_mesa.engine.chain import start_mass
-from pursuit_mesa.game.lookup import tables
+from pursuit_mesa.games.pursuit.lookup import tables
 
 ORDERS = ("P", "PN", "NP")
 

@@ -9,7 +9,7 @@ import typer
 import pursuit_mesa as lab
 from pursuit_mesa.cli.console import output, print_result
 from pursuit_mesa.cli.options import Flags, Force, Json, Plugins, SeedOption
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.support.atomic import require_free, write_files
 from pursuit_mesa.support.errors import PursuitError, require_suffix
@@ -54,7 +54,7 @@ def collect(
       pursuit collect --episodes 100 --flee any --seed 7 --out batch.csv
       pursuit collect --episodes 4000 --expertise 0.1 --out better.parquet
     """
-    from pursuit_mesa.data.opening import open_under
+    from pursuit_mesa.files.opening import open_under
     from pursuit_mesa.training.expertise import collector
 
     _require_table_out(out, force, policy)
@@ -101,9 +101,9 @@ def train(
       pursuit train batch.parquet --order N --episodes 100 --initial q.parquet --out later.parquet
       pursuit train batch.parquet --order planner --episodes 1000 --out policy.csv
     """
-    from pursuit_mesa.data.opening import open_initial, open_under
     from pursuit_mesa.experiments.notes import method_notes
     from pursuit_mesa.experiments.run import Run
+    from pursuit_mesa.files.opening import open_initial, open_under
     from pursuit_mesa.support.seeds import resolve_seed
     from pursuit_mesa.training.method import METHODS, Assignment
 
@@ -141,7 +141,7 @@ def evaluate(
       pursuit evaluate q.parquet --json
       pursuit evaluate q.parquet --max-rounds 200 --other-rules
     """
-    from pursuit_mesa.data.opening import open_under
+    from pursuit_mesa.files.opening import open_under
 
     policy, played = open_under(file, (lab.QTable, lab.Policy), rules, assume_rules, other_rules, tau)
     score = lab.evaluate(played, policy, start)
@@ -170,8 +170,8 @@ def explain(
     Examples:
       pursuit explain q.parquet --out why
     """
-    from pursuit_mesa.data.opening import open_under
     from pursuit_mesa.experiments.explaining import DIAGNOSIS_FILES, diagnosis_files
+    from pursuit_mesa.files.opening import open_under
 
     require_free([out / name for name in DIAGNOSIS_FILES], force, [file])
     policy, played = open_under(file, (lab.QTable, lab.Policy), rules, assume_rules, other_rules, tau)
@@ -201,7 +201,7 @@ def animate(
       pursuit animate q.parquet --out chase.gif
       pursuit animate q.parquet --start fig6 --seed 3 --out fig6.gif
     """
-    from pursuit_mesa.data.opening import open_under
+    from pursuit_mesa.files.opening import open_under
     from pursuit_mesa.simulation.film import model_gif, play_episode, replay_episode
 
     require_suffix(out, "gif")
@@ -216,7 +216,7 @@ def animate(
 
 
 def _require_table_out(out: Path, force: bool, *inputs: Path | None) -> None:
-    from pursuit_mesa.data.formats import FORMATS
+    from pursuit_mesa.files.formats import FORMATS
 
     require_suffix(out, *FORMATS)
     require_free([out], force, [each for each in inputs if each])

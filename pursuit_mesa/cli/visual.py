@@ -7,7 +7,7 @@ import typer
 
 from pursuit_mesa.cli.console import output, print_result, progress_bar
 from pursuit_mesa.cli.options import Flags, Force, Json, Plugins, SeedOption
-from pursuit_mesa.maze.settings import MazeSettings
+from pursuit_mesa.simulation.maze.settings import MazeSettings
 from pursuit_mesa.support.atomic import require_free, write_files
 
 
@@ -49,7 +49,7 @@ def maze(
       pursuit maze --size 6 --episodes 500 --seed 3 --out results/big-maze
     """
     chosen = MazeSettings(**settings)
-    from pursuit_mesa.maze.run import FILES, maze_files, run_maze
+    from pursuit_mesa.simulation.maze.run import FILES, maze_files, run_maze
 
     require_free([out / name for name in FILES], force)
     with progress_bar("episodes") as show:

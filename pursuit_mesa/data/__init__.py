@@ -1,1 +1,1 @@
-"""Episodes, Q-tables and policies: in memory, as frames and as files."""
+"""Episodes, Q-tables and policies, in memory and as frames."""

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from pursuit_mesa.data.columns import Columns
 from pursuit_mesa.data.stamps import require_rules
 from pursuit_mesa.data.view_columns import read_views, view_columns
-from pursuit_mesa.game.board import ACTIONS
-from pursuit_mesa.game.lookup import view_table
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.views import View, view_column_names, views_of
+from pursuit_mesa.games.pursuit.board import ACTIONS
+from pursuit_mesa.games.pursuit.lookup import view_table
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.views import View, view_column_names, views_of
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.settings import not_allowed
 

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from pursuit_mesa.data.moves import Moves
 from pursuit_mesa.data.observations import PLANES, observations_of
 from pursuit_mesa.data.transitions import Transitions, transitions_of
-from pursuit_mesa.game.board import FAILURE, SUCCESS, TIMEOUT
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.board import FAILURE, SUCCESS, TIMEOUT
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.support.limits import require_memory
 
 

@@ -11,10 +11,10 @@ from pursuit_mesa.data.columns import refuse_rows
 from pursuit_mesa.data.moves import EPISODE, Moves
 from pursuit_mesa.data.prey_path import prey_path
 from pursuit_mesa.data.transitions import at_next_move, last_moves, turns, views_seen
-from pursuit_mesa.game import turn
-from pursuit_mesa.game.board import ACTIONS, TIMEOUT
-from pursuit_mesa.game.lookup import Tables, tables, view_table
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit import turn
+from pursuit_mesa.games.pursuit.board import ACTIONS, TIMEOUT
+from pursuit_mesa.games.pursuit.lookup import Tables, tables, view_table
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.support.cancel import checkpoint
 from pursuit_mesa.support.compiled import compiled
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from pursuit_mesa.data import arrays, transitions, transitions_reader
 from pursuit_mesa.data.moves import Moves, split
-from pursuit_mesa.game.board import FAILURE, OUTCOMES, SUCCESS, TIMEOUT
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.board import FAILURE, OUTCOMES, SUCCESS, TIMEOUT
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.limits import require_memory
 

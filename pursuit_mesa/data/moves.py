@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.states import states_of
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.states import states_of
 from pursuit_mesa.support.cancel import checkpoint
 
 _FIELDS = [

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pursuit_mesa.data.view_columns import view_offsets
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.views import View
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.views import View
 
 Observation = NDArray[np.int8]
 PLANES = PREY_PLANE, PARTNER_PLANE, OWN_PLANE = range(3)

@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pursuit_mesa.data.action_table import ActionTable, table_shape
-from pursuit_mesa.game.board import ACTIONS
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.views import View, views_of
+from pursuit_mesa.games.pursuit.board import ACTIONS
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.views import View, views_of
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.settings import not_allowed
 

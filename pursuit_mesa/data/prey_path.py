@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pursuit_mesa.game.lookup import tables
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.states import states_of
+from pursuit_mesa.games.pursuit.lookup import tables
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.states import states_of
 from pursuit_mesa.support.compiled import compiled
 
 Array = NDArray[Any]

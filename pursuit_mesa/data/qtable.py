@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from pursuit_mesa.data.action_table import ActionTable, table_shape
 from pursuit_mesa.data.policy import Policy, require_a_learner
 from pursuit_mesa.data.stamps import stated_learning
-from pursuit_mesa.game.board import ACTIONS, Action, action_number
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.views import View
+from pursuit_mesa.games.pursuit.board import ACTIONS, Action, action_number
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.views import View
 from pursuit_mesa.learning.q_learning import TERMINAL, Exploration, Values, all_choices, annealed, choices, q_update
 from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.support.errors import PursuitError, require_type

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from pursuit_mesa.data.columns import Columns, is_whole, number
-from pursuit_mesa.game.prey import PREY
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.prey import PREY
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.learning.settings import OF_EVERY_TABLE, Learning
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.settings import Settings

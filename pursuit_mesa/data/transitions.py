@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from pursuit_mesa.data.moves import Moves
 from pursuit_mesa.data.prey_path import prey_path
 from pursuit_mesa.data.view_columns import view_columns
-from pursuit_mesa.game import turn
-from pursuit_mesa.game.board import ACTIONS, OUTCOMES, TIMEOUT, agent_keys
-from pursuit_mesa.game.lookup import view_table
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.states import states_of
-from pursuit_mesa.game.views import view_column_names
+from pursuit_mesa.games.pursuit import turn
+from pursuit_mesa.games.pursuit.board import ACTIONS, OUTCOMES, TIMEOUT, agent_keys
+from pursuit_mesa.games.pursuit.lookup import view_table
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.states import states_of
+from pursuit_mesa.games.pursuit.views import view_column_names
 
 ACTION, OUTCOME = pd.CategoricalDtype(ACTIONS), pd.CategoricalDtype(OUTCOMES)
 

@@ -12,10 +12,10 @@ from pursuit_mesa.data.seed_column import Seeds
 from pursuit_mesa.data.stamps import require_rules
 from pursuit_mesa.data.transitions import board_columns, dtypes, views_seen
 from pursuit_mesa.data.view_columns import read_views
-from pursuit_mesa.game import turn
-from pursuit_mesa.game.board import ACTIONS, OUTCOMES
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.states import states_of
+from pursuit_mesa.games.pursuit import turn
+from pursuit_mesa.games.pursuit.board import ACTIONS, OUTCOMES
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.states import states_of
 from pursuit_mesa.support.cancel import checkpoint
 from pursuit_mesa.support.limits import MAX_ROUNDS
 

@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pursuit_mesa.data.columns import Columns
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.views import view_column_names, views_of
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.views import view_column_names, views_of
 from pursuit_mesa.support.errors import PursuitError
 
 

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable, as_policy
-from pursuit_mesa.game.lookup import tables
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.starts import Start, starts_of
+from pursuit_mesa.games.pursuit.lookup import tables
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.starts import Start, starts_of
 from pursuit_mesa.support.compiled import compiled
 from pursuit_mesa.support.errors import require_type
 

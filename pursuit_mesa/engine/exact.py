@@ -7,10 +7,10 @@ from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.engine.chain import chain_of, push_rounds, start_mass
 from pursuit_mesa.engine.score import Score
 from pursuit_mesa.engine.tail import leaps
-from pursuit_mesa.game.board import SUCCESS, TIMEOUT, Outcome
-from pursuit_mesa.game.lookup import cached_by_rules
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.starts import Start
+from pursuit_mesa.games.pursuit.board import SUCCESS, TIMEOUT, Outcome
+from pursuit_mesa.games.pursuit.lookup import cached_by_rules
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.starts import Start
 from pursuit_mesa.support.cancel import checkpoint
 
 LAPS_BEFORE_LEAPING = 8

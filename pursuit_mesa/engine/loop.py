@@ -12,11 +12,11 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from pursuit_mesa.data.moves import STRETCH, Moves
-from pursuit_mesa.game import turn
-from pursuit_mesa.game.board import TIMEOUT
-from pursuit_mesa.game.chance import draw, episode_stream, pick_uniformly
-from pursuit_mesa.game.starts import Starts, draw_start
+from pursuit_mesa.games.pursuit import turn
+from pursuit_mesa.games.pursuit.board import TIMEOUT
+from pursuit_mesa.games.pursuit.starts import Starts, draw_start
 from pursuit_mesa.support.compiled import compiled
+from pursuit_mesa.tables.chance import draw, episode_stream, pick_uniformly
 
 SLOTS = 16
 BLOCK = 64  # rounds between two looks for a loop, and that are skipped at a time
@@ -90,7 +90,7 @@ def play_stretch(game: Game, moves: Moves, used: int, keep: bool) -> tuple[int, 
                     return finished, used
                 has_room = False
             for slot in range(SLOTS):
-                bits[slot] = draw(streams[slot], clocks[slot], hunters)
+                bits[slot] = draw(streams[slot], clocks[slot], hunters + 1)
                 clocks[slot] += boards[slot] < live
             if game.random_from <= agent < hunters:
                 for slot in range(SLOTS):
@@ -133,7 +133,7 @@ def _skip_loop(game: Game, stream: int, clock: int, state: Any) -> int:
     while lap == 0 or at != state:
         for agent in range(hunters + 1):
             row = game.rows[agent, at]
-            action = np.int64(choose(game.thresholds, row, draw(stream, clock + lap, hunters)))
+            action = np.int64(choose(game.thresholds, row, draw(stream, clock + lap, hunters + 1)))
             low = game.thresholds[row, action - 1] if action else 0
             high = game.thresholds[row, action] if action < 4 else 2**32
             at = U(game.after[agent, at, action])
@@ -146,7 +146,7 @@ def _skip_loop(game: Game, stream: int, clock: int, state: Any) -> int:
         for move in range(lap):
             low, high = bounds[move, 0], bounds[move, 1]
             for later in range(laps if high - low < 2**32 else 0):
-                bits = draw(stream, clock + later * lap + move, hunters)
+                bits = draw(stream, clock + later * lap + move, hunters + 1)
                 misses += (bits < low) | (bits >= high)
         if misses:
             break

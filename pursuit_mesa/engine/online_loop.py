@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 
 from pursuit_mesa.data.moves import STRETCH, Moves
 from pursuit_mesa.engine.loop import Game, U, begin, choose, finish
-from pursuit_mesa.game import turn
-from pursuit_mesa.game.board import TIMEOUT
-from pursuit_mesa.game.chance import draw, pick, pick_uniformly
+from pursuit_mesa.games.pursuit import turn
+from pursuit_mesa.games.pursuit.board import TIMEOUT
 from pursuit_mesa.learning.q_learning import TERMINAL, Exploration, Values, annealed, choices, q_update, sure_choice
 from pursuit_mesa.support.compiled import compiled
+from pursuit_mesa.tables.chance import draw, pick, pick_uniformly
 
 
 class Online(NamedTuple):
@@ -36,7 +36,7 @@ def learn_stretch(game: Game, moves: Moves, online: Online) -> int:
         (stream, state), clock = begin(game, episode), game.starts.turn
         while state < live and clock < deadline:
             for agent in range(turn.mover(clock, hunters), hunters + 1):
-                bits = draw(stream, clock, hunters)
+                bits = draw(stream, clock, hunters + 1)
                 if agent == hunters:
                     action = choose(game.thresholds, game.rows[agent, state], bits)
                 elif agent >= len(rows):

@@ -13,12 +13,12 @@ from pursuit_mesa.engine.chain import chain_of
 from pursuit_mesa.engine.loop import SLOTS, Game, play_stretch
 from pursuit_mesa.engine.online_loop import Online, learn_stretch
 from pursuit_mesa.engine.score import Score
-from pursuit_mesa.game.chance import thresholds
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.starts import Start, starts_of
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.starts import Start, starts_of
 from pursuit_mesa.support.cancel import checkpoint
 from pursuit_mesa.support.limits import MAX_EPISODES, require_memory, whole_number
 from pursuit_mesa.support.seeds import Seed, resolve_seed
+from pursuit_mesa.tables.chance import thresholds
 
 PILOT = 1000  # episodes, at most, whose length tells how much room a large batch needs
 SMALL = 4_000_000  # moves, for which room is simply made

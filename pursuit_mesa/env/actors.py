@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from pursuit_mesa.data.observations import Observation, observation_of
 from pursuit_mesa.data.policy import Chooser, Policy
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.rules import Rules
 
 Actor = Callable[[Observation], Sequence[float]]
 

@@ -12,8 +12,8 @@ from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.figures.board import board_text
 from pursuit_mesa.figures.board_axes import BoardCamera
-from pursuit_mesa.game.board import ACTIONS, Outcome
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.board import ACTIONS, Outcome
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.simulation.model import PursuitModel
 from pursuit_mesa.support.errors import unknown
 from pursuit_mesa.support.limits import whole_number

@@ -9,7 +9,7 @@ from pursuit_mesa.data.observations import Observation
 from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.env.game import METADATA, Game
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.support.errors import PursuitError, unknown
 
 NAME, ENTRY_POINT = "pursuit_mesa/Hunter-v0", f"{__name__}:HunterEnv"

@@ -8,7 +8,7 @@ from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from pursuit_mesa.data.observations import Observation
 from pursuit_mesa.env.game import METADATA, Game
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.rules import Rules
 
 
 def env(rules: Rules | None = None, render_mode: str | None = None) -> AECEnv:

@@ -11,8 +11,8 @@ from pursuit_mesa.engine.exact import evaluate, random_score
 from pursuit_mesa.engine.play import collect, require_memory_to_collect
 from pursuit_mesa.engine.score import Score
 from pursuit_mesa.experiments.run import Run
-from pursuit_mesa.game.lookup import cached_by_rules
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.lookup import cached_by_rules
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.limits import MAX_EPISODES
 from pursuit_mesa.training.expertise import diluted, expert

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from pydantic import Field
 
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.paper.presets import describe, preset_settings
 from pursuit_mesa.support.limits import MAX_EPISODES, MAX_ROUNDS

@@ -1,8 +1,8 @@
 """A policy's diagnosis as files."""
 
+from pursuit_mesa.analysis.diagnosis import Diagnosis
 from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.engine.diagnosis import Diagnosis
 from pursuit_mesa.figures.render import render
 from pursuit_mesa.simulation.film import model_gif
 from pursuit_mesa.simulation.model import PursuitModel

@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
+from pursuit_mesa.analysis.optimum import optimum
 from pursuit_mesa.engine.exact import random_score
-from pursuit_mesa.engine.optimum import optimum
 from pursuit_mesa.experiments import comparing
 from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.experiments.measures import FIG6_MEASURES, MEASURES, SHOWN, labelled
@@ -18,8 +18,8 @@ from pursuit_mesa.experiments.run import column_name
 from pursuit_mesa.figures.curves import curves
 from pursuit_mesa.figures.fig6 import fig6
 from pursuit_mesa.figures.side_by_side import side_by_side
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.starts import has_fig6
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.starts import has_fig6
 from pursuit_mesa.paper.claims import Claim, claims_budget, judge_claims
 from pursuit_mesa.paper.distance import Distance, distance
 from pursuit_mesa.paper.presets import FIT_NOTE, describe, per_round

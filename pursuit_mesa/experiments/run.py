@@ -8,8 +8,8 @@ import pandas as pd
 from pydantic import Field
 
 from pursuit_mesa.experiments.conditions import Conditions
-from pursuit_mesa.game.prey import PREY
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.prey import PREY
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.learning.registry import LEARNERS
 from pursuit_mesa.learning.settings import MAY_GO_UNUSED
 from pursuit_mesa.support.limits import MAX_EPISODES

@@ -18,9 +18,9 @@ from pursuit_mesa.engine.score import Score
 from pursuit_mesa.experiments.collecting import Collection, source_of
 from pursuit_mesa.experiments.measures import MEASURES
 from pursuit_mesa.experiments.run import Run
-from pursuit_mesa.game.board import FAILURE, SUCCESS, TIMEOUT
-from pursuit_mesa.game.starts import has_fig6, start_board
-from pursuit_mesa.game.views import see
+from pursuit_mesa.games.pursuit.board import FAILURE, SUCCESS, TIMEOUT
+from pursuit_mesa.games.pursuit.starts import has_fig6, start_board
+from pursuit_mesa.games.pursuit.views import see
 from pursuit_mesa.paper.claims import FIG6_COLUMNS
 from pursuit_mesa.support.seeds import derive_seed
 from pursuit_mesa.support.settings import not_allowed

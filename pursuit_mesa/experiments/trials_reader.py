@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from pursuit_mesa.data.columns import Columns
-from pursuit_mesa.data.formats import read_table
 from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.experiments.measures import FIG6_MEASURES, MEASURES
 from pursuit_mesa.experiments.run import column_name
+from pursuit_mesa.files.formats import read_table
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.limits import MAX_EPISODES
 from pursuit_mesa.support.statistics import ROUNDING

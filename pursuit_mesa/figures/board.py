@@ -5,9 +5,9 @@ from itertools import pairwise
 
 from pursuit_mesa.figures import palette
 from pursuit_mesa.figures.svg import svg
-from pursuit_mesa.game.board import DIRECTIONS, Board, Cell, Outcome, agent_names, offset
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.views import cells_in_sight
+from pursuit_mesa.games.pursuit.board import DIRECTIONS, Board, Cell, Outcome, agent_names, offset
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.views import cells_in_sight
 
 Chances = tuple[float, float, float]  # of success, failure and neither
 Patch = tuple[Chances, str]  # a cell's colours and its label

@@ -12,10 +12,10 @@ from PIL import Image
 from pursuit_mesa.figures import palette
 from pursuit_mesa.figures.film import Camera, gif
 from pursuit_mesa.figures.render import Picture
-from pursuit_mesa.game import turn
-from pursuit_mesa.game.board import Board, Outcome
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.views import cells_in_sight
+from pursuit_mesa.games.pursuit import turn
+from pursuit_mesa.games.pursuit.board import Board, Outcome
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.views import cells_in_sight
 from pursuit_mesa.support.limits import MAX_GIF_FRAMES
 
 

@@ -10,8 +10,8 @@ from matplotlib.patches import RegularPolygon
 
 from pursuit_mesa.figures import palette
 from pursuit_mesa.figures.render import Picture
-from pursuit_mesa.game.board import ACTIONS, NEIGHBOURS
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.board import ACTIONS, NEIGHBOURS
+from pursuit_mesa.games.pursuit.rules import Rules
 
 
 def diagnosis_maps(rules: Rules, cells: pd.DataFrame, title: str) -> Figure:

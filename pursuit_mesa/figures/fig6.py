@@ -11,9 +11,9 @@ from pursuit_mesa.figures import palette
 from pursuit_mesa.figures.board_axes import BoardPlot
 from pursuit_mesa.figures.curves import method_colours
 from pursuit_mesa.figures.render import Picture, tidy
-from pursuit_mesa.game.board import ACTIONS
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.starts import start_board
+from pursuit_mesa.games.pursuit.board import ACTIONS
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.starts import start_board
 
 
 def fig6(rules: Rules, summary: pd.DataFrame, label: Callable[[str], str], title: str) -> Figure:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic.fields import FieldInfo
 
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.support.digests import functions_in
 from pursuit_mesa.support.errors import PursuitError, known_names

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from pursuit_mesa.engine.exact import random_score
-from pursuit_mesa.game.board import ACTIONS
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.board import ACTIONS
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.paper.presets import Unit, per_round
 from pursuit_mesa.support.statistics import ROUNDING, Comparison, Measure, compare
 

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.support.errors import unknown
 from pursuit_mesa.support.settings import in_words
 

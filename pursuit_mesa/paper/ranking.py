@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, get_args
 
 import pandas as pd
 
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.paper.distance import distance
 from pursuit_mesa.paper.presets import Unit, describe
 

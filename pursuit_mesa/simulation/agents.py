@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from pursuit_mesa.data.policy import TOLERANCE
 from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.game.board import ACTIONS, Action, Outcome, action_number, agent_names, are_probabilities
-from pursuit_mesa.game.chance import draw, pick, pick_uniformly
-from pursuit_mesa.game.mechanics import destination, prey_chances_at
-from pursuit_mesa.game.prey import WANDER
-from pursuit_mesa.game.views import View
+from pursuit_mesa.games.pursuit.board import ACTIONS, Action, Outcome, action_number, agent_names, are_probabilities
+from pursuit_mesa.games.pursuit.mechanics import destination, prey_chances_at
+from pursuit_mesa.games.pursuit.prey import WANDER
+from pursuit_mesa.games.pursuit.views import View
 from pursuit_mesa.learning.q_learning import TERMINAL
 from pursuit_mesa.simulation.history import Move
 from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.tables.chance import draw, pick, pick_uniformly
 
 if TYPE_CHECKING:
     from pursuit_mesa.simulation.model import PursuitModel
@@ -48,7 +48,7 @@ class Player(mesa.Agent):
     def choose(self) -> Action:
         """By the draw that the seed gives this move, which is the engine's too."""
         model, probabilities = self.model, self.probabilities
-        bits = draw(model.stream, model.scheduler.clock, model.scheduler.hunters)
+        bits = draw(model.stream, model.scheduler.clock, model.scheduler.hunters + 1)
         if probabilities is UNIFORM:
             return ACTIONS[pick_uniformly(bits, len(ACTIONS))]
         chances = np.asarray(probabilities).tolist()

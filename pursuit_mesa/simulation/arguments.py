@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.game.board import ACTIONS, Action, action_number
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.board import ACTIONS, Action, action_number
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.simulation.agents import Player, Prey
 from pursuit_mesa.support.errors import PursuitError, require_type

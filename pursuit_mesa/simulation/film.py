@@ -4,11 +4,11 @@ from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.figures.board_axes import episode_gif
-from pursuit_mesa.game.board import Board, agent_keys
-from pursuit_mesa.game.mechanics import judge, move
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.starts import Start
-from pursuit_mesa.game.states import state_of
+from pursuit_mesa.games.pursuit.board import Board, agent_keys
+from pursuit_mesa.games.pursuit.mechanics import judge, move
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.starts import Start
+from pursuit_mesa.games.pursuit.states import state_of
 from pursuit_mesa.simulation.model import PursuitModel
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.limits import MAX_EPISODES, whole_number

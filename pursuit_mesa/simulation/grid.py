@@ -6,10 +6,10 @@ from functools import lru_cache
 import mesa
 from mesa.space import MultiGrid
 
-from pursuit_mesa.game.board import Cell, offset
-from pursuit_mesa.game.mechanics import ending
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.views import View, view_from
+from pursuit_mesa.games.pursuit.board import Cell, offset
+from pursuit_mesa.games.pursuit.mechanics import ending
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.views import View, view_from
 
 
 class Layout(dict[int, View]):

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
-from pursuit_mesa.game.board import Board, Outcome
+from pursuit_mesa.games.pursuit.board import Board, Outcome
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.limits import whole_number
 

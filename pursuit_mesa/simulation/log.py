@@ -8,9 +8,9 @@ import mesa
 import pandas as pd
 
 from pursuit_mesa.data.transitions import dtypes
-from pursuit_mesa.game import turn
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.views import View
+from pursuit_mesa.games.pursuit import turn
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.views import View
 from pursuit_mesa.simulation import reporters
 from pursuit_mesa.simulation.history import Move
 from pursuit_mesa.simulation.reporters import AGENT_COLUMNS, MODEL_COLUMNS, Reporters

@@ -6,12 +6,11 @@ from typing import Any
 
 from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.game import turn
-from pursuit_mesa.game.board import Action, Board, Outcome, action_number
-from pursuit_mesa.game.chance import episode_stream
-from pursuit_mesa.game.mechanics import judge
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.starts import Start, episode_start, is_drawn, start_board
+from pursuit_mesa.games.pursuit import turn
+from pursuit_mesa.games.pursuit.board import Action, Board, Outcome, action_number
+from pursuit_mesa.games.pursuit.mechanics import judge
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.starts import Start, episode_start, is_drawn, start_board
 from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.simulation import arguments, display
 from pursuit_mesa.simulation.agents import Hunter, Prey
@@ -22,6 +21,7 @@ from pursuit_mesa.simulation.scheduler import FixedOrder
 from pursuit_mesa.support.limits import MAX_EPISODES, whole_number
 from pursuit_mesa.support.mesa_models import Model, clocks_at, with_scenario
 from pursuit_mesa.support.seeds import Seed, resolve_seed
+from pursuit_mesa.tables.chance import episode_stream
 
 
 class PursuitModel(Model):

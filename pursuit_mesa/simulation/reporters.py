@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import mesa
 
-from pursuit_mesa.game import turn
-from pursuit_mesa.game.board import Outcome
+from pursuit_mesa.games.pursuit import turn
+from pursuit_mesa.games.pursuit.board import Outcome
 from pursuit_mesa.simulation.agents import Player
 from pursuit_mesa.support.settings import not_allowed
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pursuit_mesa.game import turn
+from pursuit_mesa.games.pursuit import turn
 from pursuit_mesa.simulation.agents import Player
 from pursuit_mesa.support.errors import PursuitError
 

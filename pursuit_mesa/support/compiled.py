@@ -16,7 +16,7 @@ log = logging.getLogger("pursuit_mesa")
 config: Any = numba.config
 _swapping = Lock()  # of numba's one setting for its cache folder
 
-LAYERS = ("game", "learning", "engine", "training")  # whose functions and constants compiled code takes in
+LAYERS = ("tables", "games", "learning", "data", "engine", "analysis", "training")  # that hold compiled code
 
 
 @cache
@@ -26,7 +26,7 @@ def _cache_folder() -> str:
     Numba misses a change to a function or constant that cached code takes from another file, and would run stale code.
     """
     package = Path(__file__).parents[1]
-    sources = sorted(path for layer in LAYERS for path in (package / layer).glob("*.py"))
+    sources = sorted(path for layer in LAYERS for path in (package / layer).rglob("*.py"))
     digest = hashlib.sha256(b"".join(map(Path.read_bytes, sources)))
     return str(Path(config.CACHE_DIR or user_cache_path("pursuit-mesa")) / digest.hexdigest()[:16])
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.data.qtable import as_policy
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.support.errors import PursuitError, known_names, require_type
 from pursuit_mesa.support.limits import MAX_EPISODES, whole_number

@@ -5,8 +5,8 @@ from numbers import Real
 from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable, as_policy
 from pursuit_mesa.engine.play import collect
-from pursuit_mesa.game.board import ACTIONS
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.board import ACTIONS
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.support.seeds import Seed, resolve_seed
 from pursuit_mesa.support.settings import not_allowed
 from pursuit_mesa.training.planner import plan, require_plannable

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.game.board import TIMEOUT
+from pursuit_mesa.games.pursuit.board import TIMEOUT
 from pursuit_mesa.learning.q_learning import Values, best_value
 from pursuit_mesa.learning.registry import add_learner
 from pursuit_mesa.support.cancel import checkpoint

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.data.policy import Policy, require_a_learner
 from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.plugins import Code

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.engine.play import collect, play_online
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.learning.settings import OF_EVERY_TABLE, OF_EXPLORING, Learning
 from pursuit_mesa.support.limits import MAX_EPISODES, whole_number
 from pursuit_mesa.support.seeds import Seed, derive_seed, resolve_seed

@@ -16,10 +16,10 @@ from pursuit_mesa.data.action_table import table_shape
 from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.data.moves import split, unroll
 from pursuit_mesa.data.policy import Policy, require_a_learner
-from pursuit_mesa.game.board import ACTIONS, TIMEOUT
-from pursuit_mesa.game.lookup import view_table
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.views import views_of
+from pursuit_mesa.games.pursuit.board import ACTIONS, TIMEOUT
+from pursuit_mesa.games.pursuit.lookup import view_table
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.views import views_of
 from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.support.cancel import checkpoint
 from pursuit_mesa.support.errors import PursuitError, require_type

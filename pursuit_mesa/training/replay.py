@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.data.moves import Moves, split
 from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.learning.q_learning import Values, q_error
 from pursuit_mesa.learning.registry import LEARNERS, STEP, RuleSettings, Steps
 from pursuit_mesa.learning.settings import OF_EVERY_TABLE, Learning

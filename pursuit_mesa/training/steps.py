@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.data.moves import Moves, split
-from pursuit_mesa.game.board import TIMEOUT
+from pursuit_mesa.games.pursuit.board import TIMEOUT
 from pursuit_mesa.learning.q_learning import TERMINAL
 from pursuit_mesa.learning.registry import STEP, Steps
 from pursuit_mesa.support.compiled import compiled

@@ -7,7 +7,7 @@ from typing import Any
 from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.data.policy import require_a_learner
 from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.support.seeds import Seed, resolve_seed
 from pursuit_mesa.training.method import METHODS, Assignment, Snapshot, last

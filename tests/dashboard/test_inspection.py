@@ -22,8 +22,8 @@ from pursuit_mesa.dashboard.logic import inspection
 from pursuit_mesa.dashboard.logic.recipes import Recipe
 from pursuit_mesa.dashboard.logic.snippet import snippet
 from pursuit_mesa.dashboard.logic.trained import trained
-from pursuit_mesa.game.prey import PREY
-from pursuit_mesa.game.starts import start_board
+from pursuit_mesa.games.pursuit.prey import PREY
+from pursuit_mesa.games.pursuit.starts import start_board
 from pursuit_mesa.learning.registry import LEARNERS
 
 SMALL = Experiment(methods=("QL", "PN", "mixed"), budgets=(50, 200), trials=3, evaluation_episodes=50, seed=5)

@@ -16,7 +16,7 @@ from pursuit_mesa.dashboard.pages.export import Export
 from pursuit_mesa.dashboard.state import player as player_module
 from pursuit_mesa.dashboard.state.address import address_of, lab_at
 from pursuit_mesa.dashboard.state.form import Form
-from pursuit_mesa.game.prey import PREY
+from pursuit_mesa.games.pursuit.prey import PREY
 from pursuit_mesa.learning.registry import LEARNERS
 
 QUICK = "watch.episodes=20"

@@ -4,7 +4,7 @@ import reference
 
 from pursuit_mesa import Rules, View, collect
 from pursuit_mesa.data.observations import observation_of, observations_of
-from pursuit_mesa.game.views import views_of
+from pursuit_mesa.games.pursuit.views import views_of
 
 TEAM = Rules(hunters=3, size=5, view=3, max_rounds=8, step_reward=-0.5, placement="random")
 ENDS = ("success", "failure")

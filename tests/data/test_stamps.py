@@ -9,9 +9,9 @@ import reference
 
 from pursuit_mesa import Learning, PursuitError, QTable, Rules, collect, load, save
 from pursuit_mesa.data import stamps
-from pursuit_mesa.data.formats import FORMATS
-from pursuit_mesa.data.saved import stamped_frames
-from pursuit_mesa.game.prey import PREY
+from pursuit_mesa.files.formats import FORMATS
+from pursuit_mesa.files.saved import stamped_frames
+from pursuit_mesa.games.pursuit.prey import PREY
 from pursuit_mesa.support.plugins import load_plugin
 from pursuit_mesa.support.registry import REGISTRIES
 

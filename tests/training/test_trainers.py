@@ -23,7 +23,7 @@ from pursuit_mesa import (
     train_growing,
     train_online,
 )
-from pursuit_mesa.game.states import state_of
+from pursuit_mesa.games.pursuit.states import state_of
 from pursuit_mesa.support.seeds import derive_seed
 from pursuit_mesa.training import planner
 

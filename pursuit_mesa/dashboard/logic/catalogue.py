@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from pursuit_mesa.dashboard.logic.recipes import RANDOM, Recipe
 from pursuit_mesa.data.episodes import EpisodeBatch
-from pursuit_mesa.data.saved import Saved
 from pursuit_mesa.experiments.experiment import Experiment
+from pursuit_mesa.files.saved import Saved
 from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.training.method import METHODS
 

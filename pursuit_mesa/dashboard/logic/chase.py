@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from pursuit_mesa.engine.exact import evaluate
-from pursuit_mesa.game.board import ACTIONS
-from pursuit_mesa.game.mechanics import prey_options
+from pursuit_mesa.games.pursuit.board import ACTIONS
+from pursuit_mesa.games.pursuit.mechanics import prey_options
 from pursuit_mesa.simulation.model import PursuitModel
 
 LAPS = 3

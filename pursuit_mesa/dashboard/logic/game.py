@@ -8,7 +8,7 @@ import pandas as pd
 from pursuit_mesa.dashboard.logic.chase import Chase, is_chasing
 from pursuit_mesa.dashboard.logic.trained import Trained
 from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.game.starts import Start
+from pursuit_mesa.games.pursuit.starts import Start
 from pursuit_mesa.simulation.history import Bookmark, bookmark, restore
 from pursuit_mesa.simulation.model import PursuitModel
 

@@ -14,10 +14,10 @@ from pursuit_mesa.dashboard.logic.value_curves import ValueHistory, value_curves
 from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.figures.board import Chances, Patch
-from pursuit_mesa.game.board import ACTIONS, Board, Cell, Outcome
-from pursuit_mesa.game.mechanics import judge, move, prey_options
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.views import View, cells_in_sight, see
+from pursuit_mesa.games.pursuit.board import ACTIONS, Board, Cell, Outcome
+from pursuit_mesa.games.pursuit.mechanics import judge, move, prey_options
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.views import View, cells_in_sight, see
 
 COMPARED = ("P", "PN", "NP", "QL")
 AT_ONCE: dict[tuple[Outcome, ...], Patch] = {

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from pursuit_mesa.dashboard.logic.game import RecordedGame
 from pursuit_mesa.dashboard.logic.trained import Trained
-from pursuit_mesa.game.board import Board, Cell
-from pursuit_mesa.game.starts import Start, start_board
+from pursuit_mesa.games.pursuit.board import Board, Cell
+from pursuit_mesa.games.pursuit.starts import Start, start_board
 from pursuit_mesa.support.errors import PursuitError
 
 UNSEEN_ROUNDS = 5000  # that skipping an episode plays out before it cuts the episode off

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.data.saved import Saved
 from pursuit_mesa.experiments.conditions import Conditions
 from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.experiments.run import Run
 from pursuit_mesa.experiments.trial import Trial
-from pursuit_mesa.game.prey import PREY
+from pursuit_mesa.files.saved import Saved
+from pursuit_mesa.games.pursuit.prey import PREY
 from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.support.plugins import Code
 from pursuit_mesa.training.method import method_label

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from pursuit_mesa.dashboard.logic.recipes import Recipe
 from pursuit_mesa.dashboard.logic.trained import Trained
-from pursuit_mesa.game.board import Board
-from pursuit_mesa.game.views import see
+from pursuit_mesa.games.pursuit.board import Board
+from pursuit_mesa.games.pursuit.views import see
 from pursuit_mesa.support.plugins import plugins_of
 
 SNIPPET = """\

@@ -6,13 +6,13 @@ from typing import Any
 
 import pandas as pd
 
+from pursuit_mesa.analysis.diagnosis import diagnose
+from pursuit_mesa.analysis.outlook import Outlook
 from pursuit_mesa.dashboard.logic.recipes import Recipe
 from pursuit_mesa.dashboard.logic.trace import Trace, trace_of
 from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.engine.diagnosis import diagnose
 from pursuit_mesa.engine.exact import evaluate
-from pursuit_mesa.engine.outlook import Outlook
 from pursuit_mesa.experiments.learning_curve import learning_curve
 from pursuit_mesa.training.method import last
 

@@ -6,7 +6,7 @@ from pursuit_mesa.dashboard.logic.game import RecordedGame
 from pursuit_mesa.dashboard.state.player import BoardPlayer
 from pursuit_mesa.dashboard.widgets import Frame, Player
 from pursuit_mesa.figures.board import TRAIL, board_svg
-from pursuit_mesa.game.board import Outcome, agent_names
+from pursuit_mesa.games.pursuit.board import Outcome, agent_names
 
 BUTTONS = [
     ["Step agent", "agent", "arrowright", "→"],

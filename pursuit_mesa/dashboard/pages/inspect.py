@@ -14,8 +14,8 @@ from pursuit_mesa.dashboard.state.inspector import Inspector
 from pursuit_mesa.dashboard.state.lab import Lab
 from pursuit_mesa.dashboard.widgets import Button, alert, box, image, menu, pick_menu, text
 from pursuit_mesa.figures.board import Patch
-from pursuit_mesa.game.board import ACTIONS, Cell, agent_names
-from pursuit_mesa.game.starts import has_fig6
+from pursuit_mesa.games.pursuit.board import ACTIONS, Cell, agent_names
+from pursuit_mesa.games.pursuit.starts import has_fig6
 from pursuit_mesa.training.method import method_label
 
 VIEW, PYTHON = "this view", "in Python"

@@ -16,9 +16,9 @@ from pursuit_mesa.dashboard.widgets import (
     table_download,
     text,
 )
-from pursuit_mesa.game.board import ACTIONS, NEIGHBOURS
-from pursuit_mesa.maze.model import MazeModel
-from pursuit_mesa.maze.pictures import maze_svg
+from pursuit_mesa.games.pursuit.board import ACTIONS, NEIGHBOURS
+from pursuit_mesa.simulation.maze.model import MazeModel
+from pursuit_mesa.simulation.maze.pictures import maze_svg
 
 BUTTONS = [
     ["Step", "agent", "arrowright", "→"],

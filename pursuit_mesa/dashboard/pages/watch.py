@@ -8,7 +8,7 @@ from pursuit_mesa.dashboard.pages.boards import board_picture, show_player
 from pursuit_mesa.dashboard.state.lab import Lab
 from pursuit_mesa.dashboard.state.player import NO_POLICY
 from pursuit_mesa.dashboard.widgets import FormFields, box, menu, pick_menu, text
-from pursuit_mesa.game.board import agent_names
+from pursuit_mesa.games.pursuit.board import agent_names
 from pursuit_mesa.training.method import method_label
 
 

@@ -10,7 +10,7 @@ from pursuit_mesa.dashboard.state.form import Form
 from pursuit_mesa.dashboard.state.lab import PAGES, Lab
 from pursuit_mesa.dashboard.state.player import FIRST_CHOICES, NO_POLICY
 from pursuit_mesa.experiments.experiment import Experiment
-from pursuit_mesa.game.board import Board
+from pursuit_mesa.games.pursuit.board import Board
 from pursuit_mesa.support.errors import PursuitError, unknown
 from pursuit_mesa.training.method import SCHEDULE
 

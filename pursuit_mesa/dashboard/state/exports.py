@@ -8,11 +8,11 @@ import pandas as pd
 
 from pursuit_mesa.dashboard.logic.game import RecordedGame
 from pursuit_mesa.dashboard.state.lab import Lab
-from pursuit_mesa.data.formats import write_table
 from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.data.saved import stamped_frames
 from pursuit_mesa.data.stamps import stamp
-from pursuit_mesa.game.starts import has_fig6
+from pursuit_mesa.files.formats import write_table
+from pursuit_mesa.files.saved import stamped_frames
+from pursuit_mesa.games.pursuit.starts import has_fig6
 
 
 def games(lab: Lab) -> dict[str, RecordedGame]:

@@ -13,7 +13,7 @@ from pursuit_mesa.dashboard.state.player import BoardPlayer
 from pursuit_mesa.dashboard.state.signals import Signal
 from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.figures.render import render
-from pursuit_mesa.game.views import View
+from pursuit_mesa.games.pursuit.views import View
 from pursuit_mesa.support.errors import PursuitError
 
 NARROW_INCHES = 4.6, 2.4

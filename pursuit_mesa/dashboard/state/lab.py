@@ -13,9 +13,9 @@ from pursuit_mesa.dashboard.state.maze import MazePlayer
 from pursuit_mesa.dashboard.state.player import BoardPlayer
 from pursuit_mesa.dashboard.state.runner import ExperimentRunner
 from pursuit_mesa.dashboard.state.upload import Upload
-from pursuit_mesa.data.saved import Saved
 from pursuit_mesa.experiments.experiment import Experiment
-from pursuit_mesa.game.starts import has_fig6
+from pursuit_mesa.files.saved import Saved
+from pursuit_mesa.games.pursuit.starts import has_fig6
 
 PAGES = ("Watch", "Inspect", "Experiment", "Export", "Maze")
 BOARD_PAGES = PAGES[:2]

@@ -10,9 +10,9 @@ from pursuit_mesa.dashboard.state.background import Background
 from pursuit_mesa.dashboard.state.form import Form
 from pursuit_mesa.dashboard.state.signals import Signal
 from pursuit_mesa.figures.render import render
-from pursuit_mesa.maze.model import MazeModel
-from pursuit_mesa.maze.pictures import steps_curve
-from pursuit_mesa.maze.settings import MazeSettings
+from pursuit_mesa.simulation.maze.model import MazeModel
+from pursuit_mesa.simulation.maze.pictures import steps_curve
+from pursuit_mesa.simulation.maze.settings import MazeSettings
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.limits import MAX_SEED
 from pursuit_mesa.support.mesa_models import release

@@ -16,8 +16,8 @@ from pursuit_mesa.dashboard.state.background import Background
 from pursuit_mesa.dashboard.state.form import Form
 from pursuit_mesa.dashboard.state.signals import Signal
 from pursuit_mesa.experiments.experiment import Experiment
-from pursuit_mesa.game.board import Board, Cell
-from pursuit_mesa.game.starts import Start
+from pursuit_mesa.games.pursuit.board import Board, Cell
+from pursuit_mesa.games.pursuit.starts import Start
 from pursuit_mesa.support.cancel import checkpoint
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.limits import MAX_EPISODES, MAX_SEED

@@ -8,7 +8,7 @@ from typing import BinaryIO
 import solara
 
 from pursuit_mesa.dashboard.state.background import Background
-from pursuit_mesa.data.saved import KINDS, Saved, read
+from pursuit_mesa.files.saved import KINDS, Saved, read
 from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.support.errors import PursuitError
 

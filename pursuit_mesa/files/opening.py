@@ -6,8 +6,8 @@ from typing import Any
 
 from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.data.saved import read
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.files.saved import read
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.support.errors import PursuitError
 
 

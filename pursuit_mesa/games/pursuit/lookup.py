@@ -8,13 +8,13 @@ import numpy as np
 from cachetools import LRUCache, cached
 from numpy.typing import NDArray
 
-from pursuit_mesa.game import turn
-from pursuit_mesa.game.board import ACTIONS, FAILURE, SUCCESS, Cells
-from pursuit_mesa.game.mechanics import destination, ending
-from pursuit_mesa.game.prey import PREY, WANDER
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.states import States, states_of
-from pursuit_mesa.game.views import others, views_of
+from pursuit_mesa.games.pursuit import turn
+from pursuit_mesa.games.pursuit.board import ACTIONS, FAILURE, SUCCESS, Cells
+from pursuit_mesa.games.pursuit.mechanics import destination, ending
+from pursuit_mesa.games.pursuit.prey import PREY, WANDER
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.states import States, states_of
+from pursuit_mesa.games.pursuit.views import others, views_of
 from pursuit_mesa.support.cancel import checkpoint
 from pursuit_mesa.support.limits import require_memory
 

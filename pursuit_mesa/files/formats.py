@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-from pursuit_mesa.data.csv_reader import read_csv
-from pursuit_mesa.data.parquet_reader import read_parquet
+from pursuit_mesa.files.csv_reader import read_csv
+from pursuit_mesa.files.parquet_reader import read_parquet
 from pursuit_mesa.support.errors import PursuitError
 
 FORMATS = ("parquet", "csv")

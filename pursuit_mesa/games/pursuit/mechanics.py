@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from pursuit_mesa.game import turn
-from pursuit_mesa.game.board import (
+from pursuit_mesa.games.pursuit import turn
+from pursuit_mesa.games.pursuit.board import (
     DIRECTIONS,
     NEIGHBOURS,
     Action,
@@ -21,8 +21,8 @@ from pursuit_mesa.game.board import (
     offset,
     shifted,
 )
-from pursuit_mesa.game.prey import PREY, Behaviour
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.prey import PREY, Behaviour
+from pursuit_mesa.games.pursuit.rules import Rules
 
 
 def destination(cells: Sequence[Cells], agent: int, action: int, size: int) -> Cells:

@@ -6,10 +6,10 @@ import pandas as pd
 from mesa.space import SingleGrid
 
 from pursuit_mesa.data.qtable import TERMINAL, q_update
-from pursuit_mesa.game.board import ACTIONS, action_number
-from pursuit_mesa.maze.layout import Maze
-from pursuit_mesa.maze.pictures import maze_svg
-from pursuit_mesa.maze.settings import MazeSettings
+from pursuit_mesa.games.maze import Maze
+from pursuit_mesa.games.pursuit.board import ACTIONS, action_number
+from pursuit_mesa.simulation.maze.pictures import maze_svg
+from pursuit_mesa.simulation.maze.settings import MazeSettings
 from pursuit_mesa.support.seeds import Seed, resolve_seed
 from pursuit_mesa.support.settings import not_allowed
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from pursuit_mesa import ACTIONS, MazeModel, MazeSettings, PursuitError
-from pursuit_mesa.maze.layout import Maze
-from pursuit_mesa.maze.pictures import steps_curve
+from pursuit_mesa.games.maze import Maze
+from pursuit_mesa.simulation.maze.pictures import steps_curve
 from pursuit_mesa.support.mesa_models import release
 
 PATH = [(0, "up"), (3, "right"), (4, "up"), (7, "right")]

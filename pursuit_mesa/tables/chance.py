@@ -30,9 +30,9 @@ def episode_stream(seed: int, episode: int) -> np.int64:
 
 
 @compiled
-def draw(stream: int, clock: int, hunters: int) -> np.int64:
+def draw(stream: int, clock: int, movers: int) -> np.int64:
     """32 random bits for the move at this clock. The round before the first is left for drawing the start."""
-    return np.int64(_splitmix(np.uint64(np.int64(stream)), clock + hunters + 1) >> np.uint64(32))
+    return np.int64(_splitmix(np.uint64(np.int64(stream)), clock + movers) >> np.uint64(32))
 
 
 @register_jitable

@@ -4,7 +4,7 @@ from random import Random
 
 import networkx as nx
 
-from pursuit_mesa.game.board import NEIGHBOURS, Cell
+from pursuit_mesa.games.pursuit.board import NEIGHBOURS, Cell
 
 SMALL_MAZE_WALLS = ((1, 4), (4, 5), (5, 8), (6, 7))
 

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from strategies import any_game, any_rules, prey_of
 
 from pursuit_mesa import ACTIONS, Board, Learning, Outcome, PursuitError, Rules, View, add_prey
-from pursuit_mesa.game.lookup import tables, view_table
-from pursuit_mesa.game.mechanics import judge, move, prey_chances, prey_options
-from pursuit_mesa.game.starts import start_board
-from pursuit_mesa.game.states import state_of
-from pursuit_mesa.game.views import see, views_of
+from pursuit_mesa.games.pursuit.lookup import tables, view_table
+from pursuit_mesa.games.pursuit.mechanics import judge, move, prey_chances, prey_options
+from pursuit_mesa.games.pursuit.starts import start_board
+from pursuit_mesa.games.pursuit.states import state_of
+from pursuit_mesa.games.pursuit.views import see, views_of
 
 UP, DOWN, LEFT, RIGHT, STAY = range(5)
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from pursuit_mesa.game.board import ACTIONS, DIRECTIONS, NEIGHBOURS, Cell, Cells, are_probabilities
+from pursuit_mesa.games.pursuit.board import ACTIONS, DIRECTIONS, NEIGHBOURS, Cell, Cells, are_probabilities
 from pursuit_mesa.support.errors import PursuitError, require_type
 from pursuit_mesa.support.plugins import Code, decorator
 from pursuit_mesa.support.registry import Registry

@@ -8,13 +8,13 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from pursuit_mesa.game.board import Board, agent_names
-from pursuit_mesa.game.chance import draw, episode_stream, pick_uniformly
-from pursuit_mesa.game.mechanics import judge
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.states import state_of, states_of
+from pursuit_mesa.games.pursuit.board import Board, agent_names
+from pursuit_mesa.games.pursuit.mechanics import judge
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.states import state_of, states_of
 from pursuit_mesa.support.errors import PursuitError, require_type, unknown
 from pursuit_mesa.support.settings import not_allowed
+from pursuit_mesa.tables.chance import draw, episode_stream, pick_uniformly
 
 Start = Board | str | None  # None or "default" is what `Rules.placement` says
 
@@ -40,8 +40,8 @@ def starts_of(rules: Rules, start: Start = None) -> Starts:
 @register_jitable
 def draw_start(starts: Starts, stream: int, hunters: int) -> tuple[Any, Any, Any]:
     """A state, and the prey's x and y."""
-    cell = pick_uniformly(draw(stream, -2, hunters), len(starts.prey))
-    state = starts.states[pick_uniformly(draw(stream, -1, hunters), len(starts.states))]
+    cell = pick_uniformly(draw(stream, -2, hunters + 1), len(starts.prey))
+    state = starts.states[pick_uniformly(draw(stream, -1, hunters + 1), len(starts.states))]
     return state, starts.prey[cell, 0], starts.prey[cell, 1]
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from pursuit_mesa.game.board import Board, Cell, Cells, offset, shifted
-from pursuit_mesa.game.mechanics import ending
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.board import Board, Cell, Cells, offset, shifted
+from pursuit_mesa.games.pursuit.mechanics import ending
+from pursuit_mesa.games.pursuit.rules import Rules
 
 
 class States:

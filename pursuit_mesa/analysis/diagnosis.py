@@ -15,10 +15,10 @@ from pursuit_mesa.engine.chain import NEGLIGIBLE, Chain, Vector, chain_of, push,
 from pursuit_mesa.engine.exact import evaluate
 from pursuit_mesa.engine.score import Score
 from pursuit_mesa.figures.diagnosis import diagnosis_maps
-from pursuit_mesa.game.board import ACTIONS, DIRECTIONS, Board
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.starts import Start
-from pursuit_mesa.game.states import states_of
+from pursuit_mesa.games.pursuit.board import ACTIONS, DIRECTIONS, Board
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.starts import Start
+from pursuit_mesa.games.pursuit.states import states_of
 from pursuit_mesa.support.cancel import checkpoint
 
 RARE = 1e-12  # a smaller chance of still being in play counts as none

@@ -25,7 +25,7 @@ from pursuit_mesa import (
     load,
     save,
 )
-from pursuit_mesa.data import csv_reader, formats, parquet_reader, saved
+from pursuit_mesa.files import csv_reader, formats, parquet_reader, saved
 
 RULES = Rules(size=5, view=3, flee="any", max_rounds=30, failure_reward=-2.5)
 KINDS = ["batch", "q", "policy"]
@@ -58,7 +58,7 @@ def test_round_trips_are_exact(rules, seed, shared, format_):
 
 @pytest.mark.parametrize("format_", formats.FORMATS)
 def test_files_of_format_1_still_open(format_):
-    batch, q, policy = (load(Path(__file__).parent / "format1" / f"{kind}.{format_}") for kind in KINDS)
+    batch, q, policy = (load(Path(__file__).parents[1] / "data" / "format1" / f"{kind}.{format_}") for kind in KINDS)
     assert (batch.rules, batch.seed, q.learning.tau) == (RULES, 9, 0.5)
     assert (len(batch.positive), len(batch.negative), len(batch.timeouts), batch.transitions) == (1, 4, 5, 462)
     np.testing.assert_allclose(BatchTrainer(RULES, alpha=0.25).replay(batch).array, q.array)

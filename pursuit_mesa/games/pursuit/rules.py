@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from pursuit_mesa.game.prey import PREY
+from pursuit_mesa.games.pursuit.prey import PREY
 from pursuit_mesa.support.limits import MAX_HUNTERS, MAX_REWARD, MAX_ROUNDS, MAX_SIZE, MAX_STATES
 from pursuit_mesa.support.settings import Settings, not_allowed
 

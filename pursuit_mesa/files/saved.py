@@ -11,12 +11,12 @@ import pandas as pd
 from pursuit_mesa.data import transitions_reader
 from pursuit_mesa.data.columns import Columns
 from pursuit_mesa.data.episodes import EpisodeBatch
-from pursuit_mesa.data.formats import FORMATS, read_table, write_table
 from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.data.seed_column import Seeds
 from pursuit_mesa.data.stamps import format_version, require_rules, stamp, stated_learning, stated_rules
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.files.formats import FORMATS, read_table, write_table
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.support.atomic import write_files
 from pursuit_mesa.support.errors import PursuitError, require_suffix, require_type
 

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from pursuit_mesa.game.board import Board, Cell, Cells, offset, shifted
-from pursuit_mesa.game.rules import Rules
+from pursuit_mesa.games.pursuit.board import Board, Cell, Cells, offset, shifted
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.support.errors import PursuitError
 
 

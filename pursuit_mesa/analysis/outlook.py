@@ -8,11 +8,11 @@ import numpy as np
 from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.engine.chain import Vector, chain_of, pull
-from pursuit_mesa.game.board import Action, Board
-from pursuit_mesa.game.mechanics import judge, move
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.starts import start_board
-from pursuit_mesa.game.states import state_of
+from pursuit_mesa.games.pursuit.board import Action, Board
+from pursuit_mesa.games.pursuit.mechanics import judge, move
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.starts import start_board
+from pursuit_mesa.games.pursuit.states import state_of
 from pursuit_mesa.support.cancel import checkpoint
 from pursuit_mesa.support.limits import require_memory, whole_number
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pursuit_mesa.engine.chain import Vector, chain_of, pull
-from pursuit_mesa.game.lookup import cached_by_rules, tables
-from pursuit_mesa.game.rules import Rules
-from pursuit_mesa.game.starts import Start, starts_of
+from pursuit_mesa.games.pursuit.lookup import cached_by_rules, tables
+from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.starts import Start, starts_of
 from pursuit_mesa.support.cancel import checkpoint
 from pursuit_mesa.support.compiled import compiled
 

@@ -1,0 +1,1 @@
+"""Why a policy scores as it does, and what replay will lead to."""

@@ -1,0 +1,1 @@
+"""Batches, Q-tables and policies as Parquet and CSV files."""

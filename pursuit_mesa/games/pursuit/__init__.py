@@ -1,0 +1,1 @@
+"""The pursuit: its board, rules, prey and views, and its lookup tables."""
