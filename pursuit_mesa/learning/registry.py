@@ -8,11 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic.fields import FieldInfo
 
-from pursuit_mesa.games.pursuit.rules import Rules
-from pursuit_mesa.learning.settings import Learning
-from pursuit_mesa.support.digests import functions_in
 from pursuit_mesa.support.errors import PursuitError, known_names
-from pursuit_mesa.support.plugins import Code, decorator
+from pursuit_mesa.support.plugins import RegisteredCode, decorator, functions_in
 from pursuit_mesa.support.registry import Registry
 
 _FIELDS = [
@@ -26,8 +23,11 @@ _FIELDS = [
 STEP = np.dtype((np.record, np.dtype(_FIELDS, align=True)))
 Steps = NDArray[Any]
 
-# Beside the rules and the learning settings, a parameter may not be named like a flag, keyword or column of results.
-TAKEN = """method methods order episodes budgets trial trials seed preset unit expertise evaluation_episodes
+# A learner's parameter becomes a keyword, a flag and a column of results, so it cannot have the name of another.
+TAKEN = """alpha gamma tau shared learner ratio passes decay hysteresis random_hunters m epsilon start_tau anneal tries
+parameters game size view success flee judge max_rounds success_reward failure_reward step_reward hunters placement
+slip simultaneous memory reward
+method methods order episodes budgets trial trials seed preset unit expertise evaluation_episodes
 evaluation_rounds evaluation_tau rules learning out workers plugin plugins force json file points initial settings
 failure timeout steps capture_time collected discarded_timeouts run x measure mean sd low high missing statistic
 estimate claim claim_verdict check verdict difference effect_size p test label chance_better cells rank log_ratio score
@@ -42,7 +42,7 @@ class RuleSettings(NamedTuple):
 
 
 class Learner(NamedTuple):
-    code: Code
+    code: RegisteredCode
     uses: tuple[str, ...]  # of `RuleSettings`
     arguments: tuple[str, ...]  # after the first three
     parameters: dict[str, FieldInfo]  # those of them that are settings
@@ -60,20 +60,28 @@ LEARNERS: Registry[Learner] = Registry(
 def add_learner(
     rule: Callable[..., Any] | None = None, *, name: str | None = None, uses: Iterable[str] = RuleSettings._fields
 ) -> Any:
-    """Decorator: offer `rule(q, steps, settings, …)` as a learner, under its own name unless given another.
+    """Decorator: offer `rule(q, steps, settings, …)` as a learner.
 
-    Numba compiles it, and it is called once for each episode: `q[row, action]` is the table to change, `steps` are the
-    learning hunters' moves in the order made, and `settings` are `RuleSettings`, of which it `uses` some or all.
-    A further argument with a default is a parameter; one called `rng` is a seeded numpy generator; and any other is
-    memory, an array like `q` that starts at 0 and lasts through the training.
+    Numba compiles the rule, and it is called once for each episode. `q[row, action]` is the table to change, `steps`
+    are the learning players' moves in the order made, and `settings` has `alpha`, `gamma`, `decay` and `hysteresis`.
+    A further argument with a default is a parameter, one called `rng` is a seeded numpy generator, and any other is
+    memory: an array like `q` that starts at 0 and lasts through one training.
 
     A learner that needs whole batches is a class instead. It is made with the `QTable`, and has `feed(batch)`.
+
+    Args:
+        rule: The function or class.
+        name: The learner's name, if not that of the rule.
+        uses: Which of the four `settings` the rule reads. The others stay at their defaults and are blank in results.
+
+    Returns:
+        The rule, unchanged.
     """
     used = known_names("uses", uses, RuleSettings._fields)
-    return decorator(lambda given: LEARNERS.add(_learner(Code("learner", given, name, used), used)), rule)
+    return decorator(lambda given: LEARNERS.add(_learner(RegisteredCode("learner", given, name, used), used)), rule)
 
 
-def _learner(code: Code, uses: tuple[str, ...]) -> Learner:
+def _learner(code: RegisteredCode, uses: tuple[str, ...]) -> Learner:
     given = list(inspect.signature(code.function).parameters.values())
     extras = given[1 if inspect.isclass(code.function) else 3 :]
     parameters = {
@@ -82,10 +90,10 @@ def _learner(code: Code, uses: tuple[str, ...]) -> Learner:
     return Learner(code, uses, tuple(each.name for each in extras), parameters)
 
 
-def _field(code: Code, parameter: inspect.Parameter) -> FieldInfo:
+def _field(code: RegisteredCode, parameter: inspect.Parameter) -> FieldInfo:
     """Its type is its annotation, or else that of its default."""
     name, default = parameter.name, parameter.default
-    if name in (*Rules.model_fields, *Learning.model_fields, *TAKEN.split()) or name != name.lower():
+    if name in TAKEN.split() or name != name.lower():
         raise PursuitError(
             f"learner {code.name!r} cannot have a parameter {name!r}: it needs an unused lower-case name"
         )
@@ -93,7 +101,7 @@ def _field(code: Code, parameter: inspect.Parameter) -> FieldInfo:
         raise PursuitError(f"the parameter {name!r} of learner {code.name!r} should be a number, True or False")
     annotation = type(default) if parameter.annotation is parameter.empty else parameter.annotation
     if isinstance(annotation, str):  # under `from __future__ import annotations`
-        with code.blamed():
+        with code.reporting_errors():
             annotation = eval(annotation, next(functions_in(code.function)).__globals__)
     field = FieldInfo.from_annotated_attribute(annotation, default)
     field.description = field.description or f"A parameter of the learner {code.name}."

@@ -1,21 +1,20 @@
 """The settings of learning. The defaults are the paper's."""
 
 from collections.abc import Collection
-from importlib import import_module
 from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 from pydantic.fields import FieldInfo
 
+from pursuit_mesa.learning import learners  # noqa: F401  (adds the built-in ones)
+from pursuit_mesa.learning.registry import LEARNERS
 from pursuit_mesa.support.errors import PursuitError, require_type
 from pursuit_mesa.support.limits import MAX_EPISODES, MAX_HUNTERS
-from pursuit_mesa.support.registry import REGISTRIES
 from pursuit_mesa.support.settings import Settings, not_allowed, valid
 
 OF_EVERY_TABLE = ("tau", "shared", "random_hunters")
 OF_EXPLORING = ("epsilon", "start_tau", "anneal")
-# One `Learning` has always served for several methods, each taking what it needs of these. Others are never ignored.
-MAY_GO_UNUSED = ("alpha", "gamma", "tau", "shared", "ratio", "passes", "decay", "hysteresis")
+MAY_GO_UNUSED = ("alpha", "gamma", "tau", "shared", "ratio", "passes", "decay", "hysteresis")  # OLD NAME
 
 
 class Learning(Settings):
@@ -56,12 +55,20 @@ class Learning(Settings):
 
     @classmethod
     def flat_fields(cls) -> dict[str, FieldInfo]:
-        declared = {name: field for learner in _learners().values() for name, field in learner.parameters.items()}
+        declared = {name: field for learner in LEARNERS.values() for name, field in learner.parameters.items()}
         return {name: field for name, field in cls.model_fields.items() if name != "parameters"} | declared
 
     @classmethod
     def choices(cls, name: str) -> list[str]:
-        return list(_learners()) if name == "learner" else super().choices(name)
+        """Reserved learners are listed even before the module that defines one is imported."""
+        return list(dict.fromkeys([*LEARNERS.reserved, *LEARNERS])) if name == "learner" else super().choices(name)
+
+    def given(self) -> dict[str, Any]:
+        """With each parameter under its own name, unless it belongs to a learner that is not loaded."""
+        given = super().given()
+        if self.learner in LEARNERS and (parameters := dict(self.parameters)).keys() <= self.flat_fields().keys():
+            return {name: value for name, value in given.items() if name != "parameters"} | parameters
+        return given
 
     def flat(self) -> dict[str, Any]:
         """With the parameters that were given; `learner_parameters` has the defaults too."""
@@ -70,16 +77,13 @@ class Learning(Settings):
     @property
     def learner_parameters(self) -> dict[str, Any]:
         """The parameters of this learner. Of one that is not loaded, those given."""
-        given, learner = dict(self.parameters), _learners().get(self.learner)
+        given, learner = dict(self.parameters), LEARNERS.get(self.learner)
         return (
             {name: given.get(name, field.default) for name, field in learner.parameters.items()} if learner else given
         )
 
-    def used_by(self, user: str, used: Collection[str]) -> Self:
-        """These settings with those not used at their defaults. Refuses what would then be lost unnoticed."""
-        for name, value in self.changed().items():
-            if name not in (*used, *MAY_GO_UNUSED):
-                raise not_allowed(name, value, f"{user} would not use it")
+    def only(self, used: Collection[str]) -> Self:
+        """These settings with all but the `used` ones back at their defaults, so that no table claims the others."""
         return type(self)(**{name: value for name, value in self.flat().items() if name in used})
 
     def __getattr__(self, name: str) -> Any:
@@ -90,7 +94,7 @@ class Learning(Settings):
     @classmethod
     def _gathered(cls, values: dict[str, Any]) -> dict[str, Any]:
         if values.keys() - cls.model_fields.keys():
-            learner = _learners().get(str(values.get("learner")))
+            learner = LEARNERS.get(str(values.get("learner")))
             fields = cls.flat_fields() | (learner.parameters if learner else {})
             for name in values.keys() & fields.keys() - cls.model_fields.keys():
                 values["parameters"] = dict(values.get("parameters", ())) | {
@@ -119,8 +123,3 @@ class Learning(Settings):
         if self.anneal != 1 and self.epsilon is None and self.start_tau is None:
             raise not_allowed("anneal", self.anneal, "it needs an epsilon or a start_tau to anneal")
         return self
-
-
-def _learners() -> Any:
-    import_module("pursuit_mesa.learning.learners")  # on first need, as it brings numba
-    return REGISTRIES["learner"]

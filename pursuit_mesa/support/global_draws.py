@@ -1,57 +1,82 @@
-"""Seeding `np.random` and `random`, which all threads share, for a user's code that draws from them."""
+"""Seeding the global random generators around a user's code, which may draw from them or call a library that does."""
 
+import io
 import random
-from collections.abc import Iterable
 from contextvars import ContextVar
 from threading import Lock
 from typing import Any
 
+import cloudpickle
 import numpy as np
-
-from pursuit_mesa.support.compiled import compiled
+from numba import _helperlib as numba_random  # type: ignore[attr-defined]  # nothing public reads numba's generators
 
 GENERATORS = (np.random.rand.__self__, random.random.__self__)  # type: ignore[attr-defined]
 
-_turn = ContextVar("turn", default=Lock())  # noqa: B039  (one for all, but for work begun inside a block)
+# All threads share one lock. Work that is started inside a block gets a new one, or it would wait for that block.
+_lock = ContextVar("lock", default=Lock())  # noqa: B039
 
 
-@compiled
-def seed_compiled_draws(seed: int) -> None:
-    """Compiled code has its own pair of generators in each thread."""
-    np.random.seed(seed)
-    random.seed(seed + 1)
+class CompiledDraws:
+    """Inside this block, numba's `np.random` and `random` follow the seed. Afterwards they are the caller's again.
 
-
-class GlobalDraws:
-    """Inside this block they go on from where its last one left them. Outside it they are as they were.
-
-    `others` are generators to treat alike: code that is sent to a cluster takes a copy of one whose method it holds.
+    A block that is entered again goes on where it stopped. Each thread has its own numba generators.
     """
 
-    def __init__(self, seed: int, others: Iterable[Any] = ()) -> None:
-        seeded: dict[bool, Any] = {
-            False: np.random.RandomState(seed % 2**32).get_state(),
-            True: random.Random(seed + 1).getstate(),
-        }
-        self._states = {each: seeded[isinstance(each, random.Random)] for each in (*GENERATORS, *others)}
-        seed_compiled_draws(seed % 2**32)
+    def __init__(self, seed: int) -> None:
+        keys = (np.random.RandomState(each % 2**32).get_state()[1] for each in (seed, seed + 1))  # type: ignore[index]
+        self._numba_states = [(len(key), list(map(int, key))) for key in keys]
 
     def __enter__(self) -> None:
-        self._held = _turn.get()
-        self._held.acquire()
-        self._token = _turn.set(Lock())
         self._swap()
 
     def __exit__(self, *_: object) -> None:
         self._swap()
-        _turn.reset(self._token)
+
+    def _swap(self) -> None:
+        generators = numba_random.rnd_get_np_state_ptr(), numba_random.rnd_get_py_state_ptr()
+        states, self._numba_states = self._numba_states, [numba_random.rnd_get_state(each) for each in generators]
+        for generator, state in zip(generators, states, strict=True):
+            numba_random.rnd_set_state(generator, state)
+
+
+class GlobalDraws(CompiledDraws):
+    """The same for Python's `np.random` and `random` too. All threads share those, so threads take turns."""
+
+    def __init__(self, seed: int) -> None:
+        super().__init__(seed)
+        self._states: Any = np.random.RandomState(seed % 2**32).get_state(), random.Random(seed + 1).getstate()
+
+    def __enter__(self) -> None:
+        self._held = _lock.get()
+        self._held.acquire()
+        self._token = _lock.set(Lock())
+        self._swap()
+
+    def __exit__(self, *_: object) -> None:
+        self._swap()
+        _lock.reset(self._token)
         self._held.release()
 
     def _swap(self) -> None:
-        for generator, state in self._states.items():
-            if isinstance(generator, random.Random):
-                self._states[generator] = generator.getstate()
-                generator.setstate(state)
-            else:
-                self._states[generator] = generator.get_state()
-                generator.set_state(state)
+        super()._swap()
+        states, self._states = self._states, (np.random.get_state(), random.getstate())
+        np.random.set_state(states[0])
+        random.setstate(states[1])
+
+
+def pickle_for_worker(thing: Any) -> bytes:
+    """Like `cloudpickle.dumps`, but after `from random import shuffle` a worker uses its own generator, not a copy."""
+    _WorkerPickler(pickled := io.BytesIO()).dump(thing)
+    return pickled.getvalue()
+
+
+class _WorkerPickler(cloudpickle.Pickler):
+    def reducer_override(self, thing: Any) -> Any:
+        for number, generator in enumerate(GENERATORS):
+            if thing is generator:
+                return _generator, (number,)
+        return super().reducer_override(thing)
+
+
+def _generator(number: int) -> Any:
+    return GENERATORS[number]

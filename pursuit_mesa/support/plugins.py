@@ -1,20 +1,22 @@
-"""A user's code: loading it, and saying where it failed."""
+"""A user's code: loading it, telling when it has changed, seeding it, and saying where it failed."""
 
 import hashlib
+import inspect
 import re
 import runpy
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
 from pursuit_mesa.support.cancel import Cancelled
-from pursuit_mesa.support.digests import digest_of, functions_in, names_random, parts_of
 from pursuit_mesa.support.errors import PursuitError
 
-_plugins: dict[str, str] = {}  # the digest of each file, as it was when loaded
+_loading = ContextVar[str | None]("the plugin that is being loaded", default=None)
+in_added_code = ContextVar("whether a user's code is running", default=False)
 
 
 class PluginError(PursuitError):
@@ -22,50 +24,65 @@ class PluginError(PursuitError):
 
 
 def load_plugin(path: str | Path) -> None:
-    """Run a Python file that adds learners, orders, methods or prey. It may import the modules beside it."""
+    """Run a Python file that adds games, learners, orders, methods or prey.
+
+    Args:
+        path: The file. It may import the modules beside it.
+    """
+    Path(path).read_bytes()  # a file that cannot be read is no fault of its code
     sys.path += {str(Path(path).resolve().parent)} - {*sys.path}
-    _plugins[str(path)] = hashlib.sha256(Path(path).read_bytes()).hexdigest()
+    token = _loading.set(str(path))
     try:
         runpy.run_path(str(path))
     except Exception as error:
         raise PluginError(f"plugin {path} failed: {_describe(error, str(path), None)}") from error
+    finally:
+        _loading.reset(token)
 
 
-class Code:
-    """A registered function or class."""
+class RegisteredCode:
+    """The function or class behind a name such as a learner's: ours, or one that a user added.
+
+    Attributes:
+        kind: What it was added as, such as "learner".
+        options: What its decorator was given.
+        plugin: The file to give to `--plugin`, if the code came from one.
+        source_digest: A hash of its source, its plugin file and its options, as they were when it was added.
+            It is the same in every process, so folders of results store it. Empty for our own code.
+    """
 
     def __init__(self, kind: str, function: Any, name: str | None = None, options: Any = None) -> None:
-        self.kind, self.function, self.name = kind, function, name or function.__name__
-        self.options = options  # of its decorator
+        self.kind, self.function, self.name, self.options = kind, function, name or function.__name__, options
         self.is_ours = (function.__module__ or "").startswith("pursuit_mesa.")
+        self.plugin = None if self.is_ours else _loading.get()
         first = next(functions_in(function), None)
-        self.file: str = first.__code__.co_filename if first else ""
+        self.file: str = first.__code__.co_filename if first else self.plugin or ""
         self.line: int = first.__code__.co_firstlineno if first else 0
-        self._file_digest = _plugins.get(self.file, "")
-        self.digest()  # reads the sources now, before anyone can edit them
-
-    @property
-    def plugin(self) -> str | None:
-        """The file to give to `--plugin`, if it came from one."""
-        return self.file if self._file_digest else None
+        self.source_digest = "" if self.is_ours else self._hash_source()
 
     def digest(self) -> str:
-        """Changes with the plugin's file, the options, and the function and all that it names. Ours is empty."""
-        return "" if self.is_ours else digest_of(self._file_digest, repr(self.options), self.function)
+        """A key for caches in this process. It changes with the code and with any global or helper that it reads."""
+        if self.is_ours:
+            return ""
+        from pursuit_mesa.support.fingerprint import Fingerprint  # here, because only a user's code needs it
 
-    def draws(self, seed: int) -> AbstractContextManager[None]:
-        """A block in which `np.random` and `random` are seeded. Threads take turns, so only code that may use them."""
+        return Fingerprint((self.function, self.options), self.file).digest
+
+    def seeded(self, seed: int, compiled: bool = False) -> AbstractContextManager[None]:
+        """A block in which the global generators follow this seed. Entered again, it goes on where it stopped.
+
+        Threads take turns at such blocks, unless the code is `compiled`. Our own code needs none.
+        """
         if self.is_ours:
             return nullcontext()
-        from pursuit_mesa.support.global_draws import GENERATORS, GlobalDraws  # which brings numba
+        from pursuit_mesa.support.global_draws import CompiledDraws, GlobalDraws  # here, because it brings numba
 
-        parts = parts_of(self.function)
-        held = [part for part in parts if type(part) in map(type, GENERATORS)]
-        return GlobalDraws(seed, held) if held or any(map(names_random, parts)) else nullcontext()
+        return CompiledDraws(seed) if compiled else GlobalDraws(seed)
 
     @contextmanager
-    def blamed(self, *passed_on: type[Exception]) -> Iterator[None]:
-        """Any other exception inside becomes one line that points into a user's code."""
+    def reporting_errors(self, *passed_on: type[Exception]) -> Iterator[None]:
+        """In a user's code, turn any exception but those `passed_on` into one line that gives its file and line."""
+        token = in_added_code.set(in_added_code.get() or not self.is_ours)
         try:
             yield
         except Exception as error:
@@ -73,18 +90,49 @@ class Code:
                 raise
             cause = _describe(error, self.file, self.line)
             raise PluginError(f"{self.kind} {self.name!r} failed: {cause}", self.kind) from error
+        finally:
+            in_added_code.reset(token)
+
+    blamed = reporting_errors  # OLD NAME
+
+    def _hash_source(self) -> str:
+        plugin = Path(self.plugin).read_bytes() if self.plugin else b""
+        sources = [_source(each) for each in (self.function, *functions_in(self.function))]
+        return hashlib.sha256(repr([plugin, self.options, *sources]).encode()).hexdigest()
 
 
-def plugins_of(added: Iterable[Code]) -> list[str]:
+Code = RegisteredCode  # OLD NAME
+
+
+def plugins_of(added: Iterable[RegisteredCode]) -> list[str]:
     """The files that this code came from, each once."""
     return list(dict.fromkeys(code.plugin for code in added if code.plugin))
+
+
+def functions_in(code: Any) -> Iterator[Any]:
+    """A function itself, or the methods of a class, without their decorators."""
+    members = filter(inspect.isroutine, vars(code).values()) if inspect.isclass(code) else [code]
+    return filter(inspect.isfunction, map(inspect.unwrap, members))
+
+
+def _source(code: Any) -> str:
+    """Where Python has kept no source, as at a prompt, the compiled code stands in for it."""
+    if inspect.isfunction(code):
+        code = code.__code__
+    try:
+        return inspect.getsource(code)
+    except (OSError, TypeError):
+        if not inspect.iscode(code):
+            return ""
+        constants = [_source(each) if inspect.iscode(each) else each for each in code.co_consts]
+        return repr([code.co_code, code.co_names, constants])
 
 
 def _describe(error: Exception, file: str, first_line: int | None) -> str:
     """Python's traceback, a syntax error and numba's message each give the line in their own way."""
     frames, folder = traceback.extract_tb(error.__traceback__), Path(file).resolve().parent
     beside = (each.filename for each in frames[::-1] if each.filename == file or Path(each.filename).parent == folder)
-    file = next(beside, file)  # the fault may lie in a module that it imports
+    file = next(beside, file)  # the fault may lie in a module that the file imports
     lines = [each.lineno for each in frames if each.filename == file]
     message = "".join(traceback.format_exception_only(error))
     lines += re.findall(rf'{re.escape(Path(file).name)}", line (\d+)', message)[:1]

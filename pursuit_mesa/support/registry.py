@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from typing import Any, Protocol, TypeVar
 
 from pursuit_mesa.support.errors import PursuitError, unknown
-from pursuit_mesa.support.plugins import Code
+from pursuit_mesa.support.plugins import RegisteredCode
 
 NAME = re.compile(r"[^\W\d][\w-]*")  # stays text in a page or a spreadsheet
 
 
 class Registered(Protocol):
     @property
-    def code(self) -> Code: ...
+    def code(self) -> RegisteredCode: ...
 
 
 Entry = TypeVar("Entry", bound=Registered)
@@ -21,10 +21,14 @@ REGISTRIES: dict[str, "Registry[Any]"] = {}
 
 
 class Registry(dict[str, Entry]):
-    """A name given again means the new entry, unless it is `reserved`: other results are read against those."""
+    """Entries by name. A name that is added again means the new entry.
+
+    Users cannot take a `reserved` name, because results are compared with those entries. `also` ends the list of
+    names in the error for an unknown one.
+    """
 
     def __init__(self, kind: str, reserved: Iterable[str], also: str = "") -> None:
-        self.kind, self.reserved, self.also = kind, set(reserved), also
+        self.kind, self.reserved, self.also = kind, tuple(reserved), also
         REGISTRIES[kind] = self
 
     def add(self, entry: Entry) -> None:

@@ -1,7 +1,10 @@
 """The base of every settings class: frozen, validated, with one-line errors."""
 
 import re
+import warnings
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
+from inspect import currentframe
 from types import NoneType
 from typing import Any, Self, get_args
 
@@ -9,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, Valida
 from pydantic.fields import FieldInfo
 
 from pursuit_mesa.support.errors import PursuitError, require_type, unknown
+from pursuit_mesa.support.plugins import in_added_code
 
 THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}[.,]\d{3}\s*")  # a number with either three decimals or a thousands separator
 PLAINER = {  # than pydantic's own words
@@ -19,8 +23,16 @@ PLAINER = {  # than pydantic's own words
 }
 
 
+class UnusedSettingWarning(UserWarning):
+    """A setting was changed, but none of the methods being run uses it."""
+
+
 class Settings(BaseModel):
-    """A field that holds other settings is a *group*. Its settings can be given, and are listed, by their own names."""
+    """A field that holds other settings is a *group*. Its settings can be given, and are listed, by their own names.
+
+    Settings combine by one rule: what is named later wins, and what is not named stays. A group names only the
+    settings that it was made with, so `Experiment(size=5, rules=Rules(view=3))` has size 5 and view 3.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
@@ -61,8 +73,20 @@ class Settings(BaseModel):
         return {name: value for name, value in self.flat().items() if name not in defaults or value != defaults[name]}
 
     def replace(self, **changes: Any) -> Self:
-        """A validated copy with some settings changed."""
-        return type(self)(**{**self.given(), **changes})
+        """A validated copy with some settings changed.
+
+        Args:
+            **changes: New values by name. A group changes only the settings that it names, unless it is of another
+                class than the present one.
+
+        Returns:
+            The copy. These settings stay as they are.
+        """
+        named: dict[str, Any] = {}
+        for name, value in changes.items():
+            is_merged = name in _groups(type(self)) and type(value) in (dict, type(getattr(self, name)))
+            named |= _named_by(value) if is_merged else {name: value}
+        return type(self)(**{name: value for name, value in self.given().items() if name not in named}, **named)
 
     def differences(self, other: Self) -> str:
         """Where these settings depart from `other`, as in "size = 9, not 7"."""
@@ -73,11 +97,17 @@ class Settings(BaseModel):
 
     @classmethod
     def _gathered(cls, values: dict[str, Any]) -> dict[str, Any]:
-        for name, group in _groups(cls).items():
-            members = {each: values.pop(each) for each in group.flat_fields() if each in values}
-            require_type(name, given := values.get(name, {}), group, dict)
-            if members or isinstance(given, dict):
-                values[name] = group(**(given if isinstance(given, dict) else given.given()) | members)
+        """The keywords, with each group's settings moved into that group."""
+        for name, usual in _groups(cls).items():
+            annotation = cls.model_fields[name].annotation
+            require_type(name, given := values.get(name, {}), *get_args(annotation) or [annotation], dict)
+            kind = type(given) if isinstance(given, Settings) else usual
+            members, named = kind.flat_fields().keys() - cls.model_fields.keys(), dict[str, Any]()
+            is_whole = isinstance(given, Settings) and members.isdisjoint(values)
+            for key in [key for key in values if key == name or key in members]:
+                named |= _named_by(given) if key == name else {key: values.pop(key)}
+            if named or name in values:
+                values[name] = given if is_whole else kind(**named)
         return values
 
     @field_validator("*", mode="before")
@@ -105,9 +135,47 @@ def _groups(cls: type[Settings]) -> dict[str, type[Settings]]:
     }
 
 
+def _named_by(group: Settings | dict[str, Any]) -> dict[str, Any]:
+    return group.given() if isinstance(group, Settings) else group
+
+
+def unused_message(changed: Mapping[str, Any], used: Collection[str], methods: Iterable[str]) -> str:
+    """A line such as "m = 5 is not used by P or QL", or no text if every changed setting is used.
+
+    Args:
+        changed: The settings that are not at their defaults, as `Settings.changed` gives them.
+        used: The names of the settings that any of the methods uses.
+        methods: The names of the methods being run.
+    """
+    if not (unused := {name: value for name, value in changed.items() if name not in used}):
+        return ""
+    return f"{in_words(unused)} {'is' if len(unused) == 1 else 'are'} not used by {' or '.join(dict.fromkeys(methods))}"
+
+
+def warn_unused(changed: Mapping[str, Any], used: Collection[str], methods: Iterable[str]) -> None:
+    """Give `unused_message` as one `UnusedSettingWarning`.
+
+    A call from inside a user's method gives none, because the settings were checked against that method as a whole.
+    """
+    if (message := unused_message(changed, used, methods)) and not in_added_code.get():
+        frame, level = currentframe(), 1
+        while frame and frame.f_globals.get("__name__", "").startswith("pursuit_mesa."):  # point at the user's line
+            frame, level = frame.f_back, level + 1
+        warnings.warn(message, UnusedSettingWarning, stacklevel=level)
+
+
+def plain(value: Any) -> Any:
+    """A value with numpy's numbers and arrays turned into Python's, also inside lists, tuples and dicts."""
+    if type(value) in (list, tuple):
+        return type(value)(map(plain, value))
+    if type(value) is dict:
+        return {name: plain(each) for name, each in value.items()}
+    return value.tolist() if hasattr(type(value), "tolist") else value
+
+
 def as_typed(setting: str, annotation: Any, value: Any) -> Any:
-    """Text as people type it: nothing stands for None, and 1.000 is no way to write a whole number."""
-    kinds = (annotation, *get_args(annotation))
+    """A value as people give it: numpy's numbers are numbers, no text is None, and "1.000" is no whole number."""
+    kinds, value = (annotation, *get_args(annotation)), plain(value)
     if isinstance(value, str) and NoneType in kinds and value.strip().lower() in ("", "none"):
         return None
     for each in value if isinstance(value, list | tuple) else [value]:

@@ -1,86 +1,88 @@
-"""Adding a method. A user's own is checked as it runs, and its faults are traced to their line."""
+"""Adding a method. What a user's own method returns is checked, and its faults are traced to their line."""
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
 
 from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.data.qtable import as_policy
-from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.support.errors import PursuitError, known_names, require_type
 from pursuit_mesa.support.limits import MAX_EPISODES, whole_number
-from pursuit_mesa.support.plugins import Code
-from pursuit_mesa.training.method import METHODS, Assignment, Demand, Method, Snapshot
-
-if TYPE_CHECKING:
-    from pursuit_mesa.training.trainer import BatchTrainer
-
-Subclass = TypeVar("Subclass", bound=type[Method])
+from pursuit_mesa.support.plugins import RegisteredCode, decorator
+from pursuit_mesa.training.method import METHODS, Demand, Method, Snapshot, TrainingTask
 
 
-def add_method(subclass: Subclass) -> Subclass:
-    """Decorator: offer a subclass of `Method` under its `name`, or else under that of the class."""
-    method = subclass()
-    method.code = Code("method", subclass, getattr(subclass, "name", None))
-    method.name = method.code.name
-    METHODS.add(method if method.code.is_ours else Checked(method))
-    return subclass
+def add_method(subclass: type[Method] | None = None, *, name: str | None = None) -> Any:
+    """Decorator: offer a subclass of `Method` by name, as the built-in methods are.
+
+    Args:
+        subclass: The class. It is made once, without arguments, and that one object does all trainings.
+        name: The method's name. By default, the attribute `name` of the class, or else the name of the class.
+
+    Returns:
+        The class, unchanged.
+    """
+    return decorator(lambda given: METHODS.add(_made(given, name)), subclass)
 
 
-class Checked(Method):
-    def __init__(self, method: Method) -> None:
-        self._method, self.code, self.name = method, method.code, method.name
-        self.label, self.note = method.label, method.note
+def _made(subclass: Any, name: str | None) -> Method:
+    if not (isinstance(subclass, type) and issubclass(subclass, Method)):
+        raise PursuitError(f'add_method takes a subclass of Method, and a name as name="…", not {subclass!r}', "method")
+    code = RegisteredCode("method", subclass, name or getattr(subclass, "name", None))
+    with code.reporting_errors():
+        method: Any = subclass()
+    method.code, method.name = code, code.name
+    if not code.is_ours:
+        method.demand = partial(_checked, code, method.demand, _valid_demand)
+        method.uses = partial(_checked, code, method.uses, _valid_uses)
+        method.continues = partial(_checked, code, method.continues, bool)
+        method.require_possible = code.reporting_errors(PursuitError)(method.require_possible)
+        method.snapshots = partial(_checked_snapshots, code, method.snapshots)
+    return method
 
-    def demand(self, episodes: int, learning: Learning) -> Demand | None:
-        with self.code.blamed():
-            if (demand := self._method.demand(episodes, learning)) is None:
-                return None
-            require_type("its demand", demand, Demand)
-            return Demand(*(whole_number(f"its demand's {n}", v, 0, MAX_EPISODES) for n, v in demand._asdict().items()))
 
-    def uses(self, learning: Learning) -> set[str]:
-        """Always with `random_hunters`, which no method may ignore."""
-        with self.code.blamed():
-            return {*known_names("uses", self._method.uses(learning), Learning.flat_fields()), "random_hunters"}
+def _checked(
+    code: RegisteredCode, ask: Callable[..., Any], check: Callable[[Any], Any], *given: Any, **named: Any
+) -> Any:
+    with code.reporting_errors():
+        return check(ask(*given, **named))
 
-    def continues(self, learning: Learning) -> bool:
-        with self.code.blamed():
-            return self._method.continues(learning)
 
-    def switches(self, episodes: int, learning: Learning) -> dict[int, str]:
-        with self.code.blamed():
-            return dict(self._method.switches(episodes, learning))
+def _valid_demand(demand: Any) -> Demand | None:
+    if demand is None:
+        return None
+    require_type("its demand", demand, Demand)
+    counts = demand._asdict().items()
+    return Demand(*(whole_number(f"its demand's {name}", count, 0, MAX_EPISODES) for name, count in counts))
 
-    def require_possible(self, rules: Rules, learning: Learning) -> None:
-        with self.code.blamed(PursuitError):
-            self._method.require_possible(rules, learning)
 
-    def arrange(self, trainer: "BatchTrainer", given: Assignment) -> EpisodeBatch:
-        with self.code.blamed(PursuitError), self.code.draws(given.seed):
-            return self._method.arrange(trainer, given)
+def _valid_uses(names: Any) -> set[str]:
+    """With `random_hunters`, which no method may ignore."""
+    return {*known_names("uses", names, Learning.flat_fields()), "random_hunters"}
 
-    def snapshots(self, given: Assignment, stops: Sequence[int]) -> Iterator[Snapshot]:
-        random_hunters = range(given.rules.hunters)[::-1][: given.learning.random_hunters]
-        with self.code.blamed():
-            snapshot = None
-            for snapshot in self._seeded(given, stops):
-                require_type("what it yields", snapshot, Snapshot)
-                require_type("a snapshot's latest", snapshot.latest, EpisodeBatch)
-                if not all(as_policy(snapshot.table).is_random(each) for each in random_hunters):
-                    raise PursuitError(f"it does not honour random_hunters = {given.learning.random_hunters}")
-                yield snapshot
-            if snapshot is None:
-                raise PursuitError("it yielded nothing")
 
-    def _seeded(self, given: Assignment, stops: Sequence[int]) -> Iterator[Snapshot]:
-        """Other threads get their turn at the global generators between two snapshots."""
-        with (draws := self.code.draws(given.seed)):
-            coming = iter(self._method.snapshots(given, stops))
-        while True:
-            try:
-                with draws:
-                    snapshot = next(coming)
-            except StopIteration:
+def _checked_snapshots(
+    code: RegisteredCode, snapshots: Callable[..., Any], given: TrainingTask, stops: Sequence[int]
+) -> Iterator[Snapshot]:
+    """The global generators are seeded only while the method runs, so other threads get a turn at each snapshot."""
+    seeded, end, count = code.seeded(given.seed), object(), 0
+    with code.reporting_errors(), seeded:
+        coming = iter(snapshots(given, stops))
+    while True:
+        with code.reporting_errors(), seeded:
+            if (snapshot := next(coming, end)) is end:
+                if not count:
+                    raise PursuitError("it yielded nothing")
                 return
-            yield snapshot
+            _require_valid(snapshot, given)
+        count += 1
+        yield snapshot
+
+
+def _require_valid(snapshot: Any, given: TrainingTask) -> None:
+    require_type("what it yields", snapshot, Snapshot)
+    require_type("a snapshot's latest", snapshot.latest, EpisodeBatch)
+    policy, players, random_hunters = as_policy(snapshot.table), given.rules.hunters, given.learning.random_hunters
+    if not all(map(policy.is_random, range(players - random_hunters, players))):
+        raise PursuitError(f"it does not honour random_hunters = {random_hunters}")

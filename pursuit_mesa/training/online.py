@@ -17,7 +17,7 @@ from pursuit_mesa.support.limits import MAX_EPISODES, whole_number
 from pursuit_mesa.support.seeds import Seed, derive_seed, resolve_seed
 from pursuit_mesa.support.settings import Settings
 from pursuit_mesa.training.added import add_method
-from pursuit_mesa.training.method import METHODS, Assignment, Method, Snapshot
+from pursuit_mesa.training.method import METHODS, Method, Snapshot, TrainingTask, settings_for, train
 from pursuit_mesa.training.replay import replayer
 
 QUIET_EPISODES = 100  # one failure moves a value by α at most, so fewer could pass for convergence at the very start
@@ -33,7 +33,7 @@ class QL(Method):
     def continues(self, learning: Learning) -> bool:
         return True
 
-    def snapshots(self, given: Assignment, stops: Sequence[int]) -> Iterator[Snapshot]:
+    def snapshots(self, given: TrainingTask, stops: Sequence[int]) -> Iterator[Snapshot]:
         q, done = QTable.to_train(given.rules, given.learning, given.initial, given.seed), 0
         for begin, end in pairwise(sorted({0, *(stop for stop in stops if stop < given.episodes), given.episodes})):
             for played in play_online(q, range(begin, end), given.seed):
@@ -43,30 +43,54 @@ class QL(Method):
 def train_online(
     rules: Rules, episodes: int, learning: Learning | None = None, rng: Seed = None, initial: QTable | None = None
 ) -> QTable:
-    """QL, which is the learner `forward`. For another, use `train_growing` with `m=1`."""
+    """Online Q-learning, the method QL: play with the table, and update it after every move.
+
+    For another learner than `forward`, use `train_growing` with `m=1`.
+
+    Args:
+        rules: The game.
+        episodes: How many episodes to play.
+        learning: The settings. By default, the paper's.
+        rng: The seed. By default, a fresh one, which the table records.
+        initial: A table to go on from. It stays as it is, and gives the settings that `learning` does not name.
+
+    Returns:
+        A new table.
+    """
     episodes = whole_number("episodes", episodes, 1, MAX_EPISODES)
-    q = METHODS["QL"].train(Assignment(rules, learning or Learning(), episodes, resolve_seed(rng), initial=initial))
+    q = train(METHODS["QL"], TrainingTask(rules, learning or Learning(), episodes, resolve_seed(rng), initial=initial))
     assert isinstance(q, QTable)
     return q
 
 
 class Stopping(Settings):
+    """When the growing batch stops."""
+
     tolerance: float = Field(0.01, ge=0)
     """An iteration is quiet if it has a success or failure in it, and changes no value by more than this."""
     patience: int | None = Field(None, ge=1)
     """The table has converged after so many quiet iterations in a row; by default, enough to hold 100 episodes."""
     max_iterations: int = Field(100, ge=1)
+    """Stop after so many iterations, converged or not."""
 
 
 @dataclass
 class GrowingResult:
+    """What `train_growing` gives.
+
+    Attributes:
+        q: The table.
+        converged: Whether the table stopped changing before the last iteration allowed.
+        changes: The largest change to a value in each iteration.
+    """
+
     q: QTable
     converged: bool
     changes: list[float]
-    """The largest change to a value in each iteration."""
 
     @property
     def iterations(self) -> int:
+        """How many iterations were made."""
         return len(self.changes)
 
     def __repr__(self) -> str:
@@ -84,7 +108,7 @@ class Growing(Method):
     def uses(self, learning: Learning) -> set[str]:
         return {*super().uses(learning), *OF_EXPLORING, "m"}
 
-    def snapshots(self, given: Assignment, stops: Sequence[int]) -> Iterator[Snapshot]:
+    def snapshots(self, given: TrainingTask, stops: Sequence[int]) -> Iterator[Snapshot]:
         m = min(given.learning.m, given.episodes)
         result = GrowingResult(QTable.to_train(given.rules, given.learning, given.initial, given.seed), False, [])
         return _grow(result, m, Stopping(max_iterations=given.episodes // m), given.seed)
@@ -93,10 +117,22 @@ class Growing(Method):
 def train_growing(
     rules: Rules, learning: Learning | None = None, rng: Seed = None, initial: QTable | None = None, **settings: Any
 ) -> GrowingResult:
-    """The growing batch. `settings` are those of `Stopping`, and any of `Learning`, such as `m`."""
+    """The growing batch: play `m` episodes with the table, replay them, and repeat until the table stops changing.
+
+    Args:
+        rules: The game.
+        learning: The settings. By default, the paper's.
+        rng: The seed. By default, a fresh one, which the table records.
+        initial: A table to go on from. It stays as it is, and gives the settings that are not named.
+        **settings: Any settings of `Learning` by name, such as `m`, and those that say when to stop: after
+            `patience` iterations in a row that change no value by more than `tolerance`, or after `max_iterations`.
+
+    Returns:
+        The table, whether it converged, and the largest change in each iteration.
+    """
     stopping = Stopping(**{name: settings.pop(name) for name in Stopping.model_fields if name in settings})
-    learning, seed = (learning or Learning()).replace(**settings), resolve_seed(rng)
-    learning = learning.used_by("the growing batch", Growing().uses(learning))
+    learning = settings_for(METHODS["growing"], (learning or Learning()).replace(**settings), initial)
+    seed = resolve_seed(rng)
     result = GrowingResult(QTable.to_train(rules, learning, initial, seed), False, [])
     for _ in _grow(result, learning.m, stopping, seed):
         pass

@@ -1,10 +1,10 @@
-"""Orders: methods that replay collected episodes, each in its own sequence."""
+"""Orders: functions that put collected episodes in a sequence, and the one method that replays such a sequence."""
 
 import inspect
 import math
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,48 +15,54 @@ from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.learning.registry import LEARNERS
 from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.support.errors import PursuitError, known_names, require_type
-from pursuit_mesa.support.limits import MAX_EPISODES, whole_number
-from pursuit_mesa.support.plugins import Code, decorator
-from pursuit_mesa.training.method import METHODS, Assignment, Demand, Method, Snapshot
-from pursuit_mesa.training.replay import replayer, require_made_under, td_errors
+from pursuit_mesa.support.plugins import RegisteredCode, decorator
+from pursuit_mesa.training.method import METHODS, Demand, Method, Snapshot, TrainingTask
+from pursuit_mesa.training.replay import replay_in_stages, replayer, require_made_under, td_errors
+from pursuit_mesa.training.schedules import block_classes, block_demand, first_episodes, success_share
 from pursuit_mesa.training.trainer import BatchTrainer
 
-MAX_SWITCHES = 6
 RANKINGS = 100  # how often `prioritised` looks at the table
 
 
-class Order(Method):
-    """Gives the episodes that PN would replay to a function, which puts them in sequence."""
+@dataclass(eq=False)
+class ReplayMethod(Method):
+    """Takes the first episodes of each class, has an order put them in sequence, and replays that sequence."""
 
-    blocks = "PN"  # the schedule whose episodes it takes
+    code: RegisteredCode  # the order
+    own_settings: tuple[str, ...] = ("ratio",)  # that the order uses, beside those of replay
+    blocks: str = "PN"  # the schedule whose episodes the order gets
+    class_schedule: Callable[[int, Learning], NDArray[np.float64]] | None = None  # see `method.class_schedule`
+    label: str = ""
+    note: str = ""
 
-    def __init__(self, code: Code, uses: Iterable[str] = ("ratio",), label: str = "", note: str = "") -> None:
-        self.code, self.name, self.own_settings, self.label, self.note = code, code.name, set(uses), label, note
+    def __post_init__(self) -> None:
+        self.name = self.code.name
 
     def demand(self, episodes: int, learning: Learning) -> Demand:
-        return _demand(self.blocks, whole_number("episodes", episodes, 1, MAX_EPISODES), learning.ratio)
+        return block_demand(self.blocks, episodes, learning)
 
     def uses(self, learning: Learning) -> set[str]:
-        return super().uses(learning) | self.own_settings
+        return super().uses(learning) | {*self.own_settings}
 
-    def snapshots(self, given: Assignment, stops: Sequence[int]) -> Iterator[Snapshot]:
-        trainer = BatchTrainer(given.rules, given.learning)
-        return trainer.snapshots(self.arrange(trainer, given), stops, given.seed, given.initial)
+    def continues(self, learning: Learning) -> bool:
+        """Without a ratio to keep, a smaller budget's sequence is the beginning of a larger one's."""
+        return "ratio" not in self.own_settings and learning.passes == 1 and LEARNERS[learning.learner].is_by_episode
 
-    def arrange(self, trainer: BatchTrainer, given: Assignment) -> EpisodeBatch:
-        positive, negative = self.first_episodes(given)
-        q = QTable.to_train(given.rules, given.learning, given.initial, None)
-        offered = {"q": q, "trainer": trainer, "given": given}
-        extras = list(inspect.signature(self.code.function).parameters.values())[3:]
-        wanted = {
-            each.name: offered[each.name] for each in extras if each.name in offered and each.default is each.empty
-        }
-        feed, pieces = replayer(q, given.seed) if "q" in wanted else None, []
-        with self.code.blamed(), self.code.draws(given.seed):
-            found = self.code.function(positive, negative, np.random.default_rng(given.seed), **wanted)
+    def snapshots(self, given: TrainingTask, stops: Sequence[int]) -> Iterator[Snapshot]:
+        sequence = self.arrange(given)
+        q = QTable.to_train(given.rules, given.learning, given.initial, sequence.seed)
+        return (Snapshot(done, q, latest) for done, latest in replay_in_stages(q, sequence, stops, given.seed))
+
+    def arrange(self, given: TrainingTask) -> EpisodeBatch:
+        """The sequence of one pass."""
+        positive, negative = first_episodes(self, given)
+        extras, pieces = self._further_arguments(given), []
+        feed = replayer(extras["q"], given.seed) if "q" in extras else None
+        with self.code.reporting_errors(), self.code.seeded(given.seed):
+            found = self.code.function(positive, negative, np.random.default_rng(given.seed), **extras)
             for piece in found if inspect.isgenerator(found) else [found]:
                 require_type("what it gives", piece, EpisodeBatch)
-                require_made_under(trainer.rules, piece)
+                require_made_under(given.rules, piece)
                 pieces.append(piece)
                 if feed:
                     feed(piece)
@@ -64,73 +70,73 @@ class Order(Method):
                 raise PursuitError("it gave no episodes")
         return _joined(pieces)
 
-    def first_episodes(self, given: Assignment) -> tuple[EpisodeBatch, EpisodeBatch]:
-        assert given.batch is not None
-        wanted, positive, negative = (
-            self.demand(given.episodes, given.learning),
-            given.batch.positive,
-            given.batch.negative,
-        )
-        if wanted.positive > len(positive) or wanted.negative > len(negative):
-            needs = f"needs {wanted.positive:,} positive and {wanted.negative:,} negative"
-            has = f"the batch has {len(positive):,} positive and {len(negative):,} negative"
-            raise PursuitError(f"order {self.name} with {given.episodes:,} episodes {needs}; {has}", "episodes")
-        return positive[: wanted.positive], negative[: wanted.negative]
-
-
-class Schedule(Order):
-    """Blocks of positive and negative episodes.
-
-    Letters alone (`P`, `PN`, `NPN`) split each class's share of the episodes evenly among its blocks.
-    Letters with sizes (`P100N100`) repeat those blocks until there are enough episodes.
-    """
-
-    def __init__(self, name: str) -> None:
-        super().__init__(Code("order", Schedule, name), ["ratio"] if set(name) == {"P", "N"} else [])
-        self.blocks = name
-
-    def switches(self, episodes: int, learning: Learning) -> dict[int, str]:
-        classes = _is_positive(self.blocks, episodes, learning.ratio)
-        if not 0 < np.diff(classes).sum() * learning.passes <= MAX_SWITCHES:
-            return {}
-        classes = np.tile(classes, learning.passes)
-        return {int(at): "positive" if classes[at] else "negative" for at in np.flatnonzero(np.diff(classes)) + 1}
-
-    def continues(self, learning: Learning) -> bool:
-        return LEARNERS[learning.learner].is_by_episode and learning.passes == 1 and "ratio" not in self.own_settings
-
-    def arrange(self, trainer: BatchTrainer, given: Assignment) -> EpisodeBatch:
-        positive, negative = self.first_episodes(given)
-        places = np.argsort(~_is_positive(self.blocks, given.episodes, given.learning.ratio), kind="stable")
-        return (positive + negative)[np.argsort(places)]
+    def _further_arguments(self, given: TrainingTask) -> dict[str, Any]:
+        """Those that the order asks for by name, after its first three."""
+        offered: dict[str, Callable[[], Any]] = {
+            "q": partial(QTable.to_train, given.rules, given.learning, given.initial, None),
+            "trainer": partial(BatchTrainer, given.rules, given.learning),
+            "given": lambda: given,
+        }
+        further = list(inspect.signature(self.code.function).parameters.values())[3:]
+        asked = [each.name for each in further if each.name in offered and each.default is each.empty]
+        return {name: offered[name]() for name in asked}
 
 
 def add_order(
-    order: Callable[..., Any] | None = None, *, name: str | None = None, uses: Iterable[str] = (), **words: str
+    order: Callable[..., Any] | None = None,
+    *,
+    name: str | None = None,
+    uses: Iterable[str] = (),
+    label: str = "",
+    note: str = "",
 ) -> Any:
-    """Decorator: offer `order(positive, negative, rng)` as a method, under its own name unless given another.
+    """Decorator: offer `order(positive, negative, rng)` as a method.
 
-    It gets the episodes that PN would replay, and returns a batch in the sequence to replay. With an argument `q` it
-    sees the table: it then yields batches, and each is learned from before it goes on. An argument `trainer` is the
-    `BatchTrainer`, of whose settings it `uses` those named, and `given` is the `Assignment`.
-    `words` are the `label` and `note` of a `Method`.
+    The order gets the successes and failures that PN would replay and a seeded numpy generator, and returns a batch in
+    the sequence to replay. With an argument `q` it sees the table: it then yields batches, and each is learned from
+    before the order goes on. An argument `trainer` is a `BatchTrainer` with the training's settings, and `given` is
+    what `Method.snapshots` gets.
+
+    Args:
+        order: The function.
+        name: The method's name, if not that of the function.
+        uses: The names of further learning settings that the order reads from `trainer` or `given`.
+        label: What tables and legends call it, if the name does not do.
+        note: What a reader of its results has to know.
+
+    Returns:
+        The function, unchanged.
     """
-    uses = known_names("uses", uses, Learning.model_fields)
-    return decorator(
-        lambda given: METHODS.add(Order(Code("order", given, name, uses), ["ratio", *uses], **words)), order
-    )
+    used = known_names("uses", uses, Learning.model_fields)
+
+    def register(function: Callable[..., Any]) -> None:
+        code = RegisteredCode("order", function, name, used)
+        METHODS.add(ReplayMethod(code, ("ratio", *used), label=label, note=note))
+
+    return decorator(register, order)
 
 
-METHODS.schedule = Schedule
-for _name in ("P", "N", "PN", "NP"):
-    METHODS.add(Schedule(_name))
+def in_blocks(blocks: str) -> ReplayMethod:
+    """The method for a schedule such as PN or P100N100."""
+
+    def order(positive: EpisodeBatch, negative: EpisodeBatch, rng: Any, given: TrainingTask) -> EpisodeBatch:
+        successes_first = np.argsort(-block_classes(blocks, given.episodes, given.learning), kind="stable")
+        return (positive + negative)[np.argsort(successes_first)]
+
+    own_settings = ("ratio",) if set(blocks) == {"P", "N"} else ()
+    return ReplayMethod(RegisteredCode("order", order, blocks), own_settings, blocks, partial(block_classes, blocks))
 
 
-@add_order
 def mixed(positive: EpisodeBatch, negative: EpisodeBatch, rng: np.random.Generator) -> EpisodeBatch:
     """The episodes of PN, shuffled."""
     both = positive + negative
     return both[rng.permutation(len(both))]
+
+
+METHODS.of_schedule = in_blocks
+for _blocks in ("P", "N", "PN", "NP"):
+    METHODS.add(in_blocks(_blocks))
+METHODS.add(ReplayMethod(RegisteredCode("order", mixed), class_schedule=success_share))
 
 
 @add_order
@@ -150,23 +156,3 @@ def _joined(pieces: list[EpisodeBatch]) -> EpisodeBatch:
     """By halves, so that many small pieces do not take quadratic time."""
     half = len(pieces) // 2
     return _joined(pieces[:half]) + _joined(pieces[half:]) if half else pieces[0]
-
-
-@lru_cache(maxsize=1024)
-def _demand(schedule: str, episodes: int, ratio: float) -> Demand:
-    positive = int(_is_positive(schedule, episodes, ratio).sum())
-    return Demand(positive, episodes - positive)
-
-
-def _is_positive(schedule: str, episodes: int, ratio: float) -> NDArray[np.bool_]:
-    """The class of each place."""
-    blocks = re.findall(r"([PN])(\d*)", schedule)
-    classes = np.array([letter == "P" for letter, _ in blocks])
-    if blocks[0][1]:
-        ends = np.minimum(np.cumsum([int(size) for _, size in blocks]), episodes)
-        return np.resize(np.repeat(classes, np.diff(ends, prepend=0)), episodes)
-    positives = episodes if classes.all() else round(episodes * ratio) if classes.any() else 0
-    sizes = np.zeros(len(blocks), int)
-    for places, total in ((classes, positives), (~classes, episodes - positives)):
-        sizes[places] = np.diff(np.linspace(0, total, places.sum() + 1).round())
-    return np.repeat(classes, sizes)

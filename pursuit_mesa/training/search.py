@@ -1,6 +1,6 @@
 """Searching for the best order of given episodes.
 
-It consults the true game's exact score, so it shows what order can do and is no learner.
+The search consults the true game's exact score, so it shows what order can do and is no learner.
 """
 
 import math
@@ -15,9 +15,9 @@ from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.engine.exact import evaluate
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.seeds import Seed, resolve_seed
-from pursuit_mesa.training.method import Assignment
+from pursuit_mesa.training.method import TrainingTask, last
 from pursuit_mesa.training.orders import add_order
-from pursuit_mesa.training.replay import require_made_under
+from pursuit_mesa.training.replay import replay_in_stages, require_made_under
 from pursuit_mesa.training.trainer import BatchTrainer
 
 MOST_MOVED, LAST_FIFTH = 150, 0.2  # the end of a sequence decides the most, as a constant step size forgets the rest
@@ -34,24 +34,44 @@ def search_order(
     progress: Callable[[int, float], Any] = lambda tries, capture_time: None,
     initial: QTable | None = None,
 ) -> EpisodeBatch:
-    """The same episodes, permuted for the lowest capture time found, or for the `worst`.
+    """Search for the order of some episodes that gives the lowest capture time.
 
-    Each of the `tries` (by default the trainer's) takes one exact score: of `sequence` itself, of its sortings by
-    class and length, and then of small changes to the best so far. `progress` is told the tries made and the capture
-    time reached. A learner that draws random numbers gives the table found if it is replayed with this same `rng`.
+    Each try takes one exact score: first of `sequence` itself, then of its sortings by class and length, and then of
+    small changes to the best sequence so far.
+
+    Args:
+        trainer: Gives the game and the settings of replay.
+        sequence: The episodes to put in order.
+        rng: The seed of the search and the learner. Replay the result with the same seed to get the table found.
+        tries: How many sequences to score. By default, the trainer's `tries`.
+        worst: Search for the highest capture time instead.
+        progress: Called after each try with the tries made and the capture time reached.
+        initial: A table that each replay goes on from.
+
+    Returns:
+        The same episodes, in the best order found.
     """
     require_made_under(trainer.rules, sequence)
     if not len(sequence):
         raise PursuitError("the batch has no episodes to put in order")
-    seed, tries = (
-        resolve_seed(rng),
-        (trainer.learning if tries is None else trainer.learning.replace(tries=tries)).tries,
-    )
-    random, kept, lowest, sign = np.random.default_rng(seed), np.arange(len(sequence)), np.inf, -1 if worst else 1
+    learning = trainer.settings(initial, order="best").replace(**{} if tries is None else {"tries": tries})
+    task = TrainingTask(trainer.rules, learning, len(sequence), resolve_seed(rng), initial=initial)
+    return _search(task, sequence, worst, progress)
+
+
+def _search(
+    task: TrainingTask,
+    sequence: EpisodeBatch,
+    worst: bool,
+    progress: Callable[[int, float], Any] = lambda tries, capture_time: None,
+) -> EpisodeBatch:
+    random, kept, lowest, sign = np.random.default_rng(task.seed), np.arange(len(sequence)), np.inf, -1 if worst else 1
     openings = [kept, *_sortings(sequence)]
-    for done in range(tries):
+    for done in range(task.learning.tries):
         candidate = openings[done] if done < len(openings) else _changed(kept, random)
-        cost = sign * evaluate(trainer.rules, trainer.replay(sequence[candidate], seed, initial)).capture_time
+        q = QTable.to_train(task.rules, task.learning, task.initial, None)
+        last(replay_in_stages(q, sequence[candidate], (), task.seed))
+        cost = sign * evaluate(task.rules, q).capture_time
         if cost <= lowest:
             kept, lowest = candidate, cost
         progress(done + 1, sign * lowest)
@@ -79,14 +99,10 @@ def _changed(places: NDArray[np.intp], random: np.random.Generator) -> NDArray[n
 
 
 @add_order(uses=["tries"], label="best order found", note=NOTE)
-def best(
-    positive: EpisodeBatch, negative: EpisodeBatch, rng: Any, trainer: BatchTrainer, given: Assignment
-) -> EpisodeBatch:
-    return search_order(trainer, positive + negative, given.seed, initial=given.initial)
+def best(positive: EpisodeBatch, negative: EpisodeBatch, rng: Any, given: TrainingTask) -> EpisodeBatch:
+    return _search(given, positive + negative, worst=False)
 
 
 @add_order(uses=["tries"], label="worst order found", note=NOTE)
-def worst(
-    positive: EpisodeBatch, negative: EpisodeBatch, rng: Any, trainer: BatchTrainer, given: Assignment
-) -> EpisodeBatch:
-    return search_order(trainer, positive + negative, given.seed, worst=True, initial=given.initial)
+def worst(positive: EpisodeBatch, negative: EpisodeBatch, rng: Any, given: TrainingTask) -> EpisodeBatch:
+    return _search(given, positive + negative, worst=True)

@@ -1,7 +1,6 @@
 """The paper's fixed batch: classified episodes replayed in a chosen order."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import Any
 
 from pursuit_mesa.data.episodes import EpisodeBatch
@@ -9,55 +8,118 @@ from pursuit_mesa.data.policy import require_a_learner
 from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.learning.settings import Learning
+from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.seeds import Seed, resolve_seed
-from pursuit_mesa.training.method import METHODS, Assignment, Snapshot, last
-from pursuit_mesa.training.replay import replay_uses, replayer, require_made_under
+from pursuit_mesa.support.settings import warn_unused
+from pursuit_mesa.training.method import METHODS, Snapshot, TrainingTask, going_on_from, last
+from pursuit_mesa.training.replay import replay_in_stages, replay_uses, require_made_under
 
 
 class BatchTrainer:
-    """Takes a `Learning`, or its settings by name: `BatchTrainer(rules, alpha=0.1, learner="backward")`.
+    """Replays collected episodes into a Q-table: `BatchTrainer(rules, alpha=0.1).train(batch, "PN", 1000)`.
 
-    In its methods `rng` seeds the order and the learner, and `initial` is a table to go on from, which stays as it is.
+    A changed setting that nothing this trainer has run uses gets one warning, and no table claims it.
+
+    Args:
+        rules: The game that the episodes were collected in.
+        learning: The settings of learning. By default, the paper's.
+        **settings: Any settings of `Learning` by name, which win over those in `learning`.
     """
 
     def __init__(self, rules: Rules, learning: Learning | None = None, **settings: Any) -> None:
         self.rules, self.learning = rules, (learning or Learning()).replace(**settings)
+        self._accounted_for: set[str] = set()  # the settings that have been used, or warned about
         require_a_learner(rules, self.learning.random_hunters)
-        self.learning.used_by(f"replay with learner {self.learning.learner}", {*replay_uses(self.learning), "tries"})
+        replay_uses(self.learning)  # refuses an unknown learner
 
     def train(
         self, batch: EpisodeBatch, order: str, episodes: int, rng: Seed = 0, initial: QTable | None = None
     ) -> QTable:
-        """Replay each class's first episodes into a fresh table."""
-        seed = resolve_seed(rng)
-        return self.replay(self.arrange(batch, order, episodes, seed, initial), seed, initial)
+        """Replay the first episodes of each class, in an order.
+
+        Args:
+            batch: The collected episodes.
+            order: The name of an order, such as "PN", "mixed" or one that was added.
+            episodes: How many episodes to take from the batch.
+            rng: The seed of the order and the learner.
+            initial: A table to go on from. It stays as it is, and gives the settings that this trainer did not name.
+
+        Returns:
+            A new table.
+        """
+        task = self._task(batch, order, episodes, rng, initial)
+        return last(METHODS[order].snapshots(task, ())).table
 
     def arrange(
         self, batch: EpisodeBatch, order: str, episodes: int, rng: Seed = 0, initial: QTable | None = None
     ) -> EpisodeBatch:
-        """The episodes that `train` replays in each pass, in sequence."""
-        require_made_under(self.rules, batch)
-        self.learning.used_by(order, METHODS[order].uses(self.learning))
-        return METHODS[order].arrange(
-            self, Assignment(self.rules, self.learning, episodes, resolve_seed(rng), batch, initial)
-        )
+        """Put episodes in an order, without replaying them.
+
+        Args:
+            batch: The collected episodes.
+            order: The name of an order.
+            episodes: How many episodes to take from the batch.
+            rng: The seed of the order.
+            initial: The table that training would go on from, for an order that looks at the table.
+
+        Returns:
+            The sequence that `train` replays in each pass.
+        """
+        task = self._task(batch, order, episodes, rng, initial)
+        return METHODS[order].arrange(task)  # type: ignore[attr-defined]
 
     def replay(self, sequence: EpisodeBatch, rng: Seed = 0, initial: QTable | None = None) -> QTable:
-        """Replay all of a batch, as it stands, into a fresh table."""
+        """Replay all of a batch as it stands.
+
+        Args:
+            sequence: The episodes, in the order to replay them.
+            rng: The seed of the learner.
+            initial: A table to go on from. It stays as it is, and gives the settings that this trainer did not name.
+
+        Returns:
+            A new table.
+        """
         return last(self.snapshots(sequence, (), rng, initial)).table
 
     def snapshots(
         self, sequence: EpisodeBatch, stops: Sequence[int], rng: Seed = 0, initial: QTable | None = None
     ) -> Iterator[Snapshot]:
-        """Replay a batch, yielding after these numbers of episodes and at the end of each pass."""
+        """Like `replay`, with a look at the table on the way.
+
+        Args:
+            sequence: The episodes, in the order to replay them.
+            stops: The numbers of episodes after which to look.
+            rng: The seed of the learner.
+            initial: A table to go on from.
+
+        Returns:
+            A snapshot at each stop and at the end of each pass. All of them hold the same table, as it changes.
+        """
         require_made_under(self.rules, sequence)
-        q = QTable.to_train(self.rules, self.learning, initial, sequence.seed)
-        feed = replayer(q, resolve_seed(rng))
-        for done in (each * len(sequence) for each in range(self.learning.passes)):
-            inside = sorted({stop - done for stop in stops if done < stop < done + len(sequence)})
-            for begin, end in pairwise([0, *inside, len(sequence)]):
-                feed(latest := sequence[begin:end])
-                yield Snapshot(done + end, q, latest)
+        q = QTable.to_train(self.rules, self.settings(initial), initial, sequence.seed)
+        return (Snapshot(done, q, latest) for done, latest in replay_in_stages(q, sequence, stops, resolve_seed(rng)))
+
+    def settings(self, initial: QTable | None = None, order: str | None = None) -> Learning:
+        """The settings that a training really uses.
+
+        Args:
+            initial: The table that it goes on from, if any.
+            order: The name of its order, or None for a plain `replay`.
+
+        Returns:
+            The trainer's settings, then the initial table's, with those that are not used at their defaults.
+        """
+        learning, changed = going_on_from(initial, self.learning), self.learning.changed()
+        used = METHODS[order].uses(learning) if order else replay_uses(learning)
+        warn_unused(changed, used | self._accounted_for, [f"{order or 'replay'} with the learner {learning.learner}"])
+        self._accounted_for |= changed.keys()
+        return learning.only(used)
+
+    def _task(self, batch: EpisodeBatch, order: str, episodes: int, rng: Seed, initial: QTable | None) -> TrainingTask:
+        require_made_under(self.rules, batch)
+        if not hasattr(METHODS[order], "arrange"):
+            raise PursuitError(f"{order} is a method but not an order: it replays no sequence of episodes", "order")
+        return TrainingTask(self.rules, self.settings(initial, order), episodes, resolve_seed(rng), batch, initial)
 
     def __repr__(self) -> str:
         return f"BatchTrainer({self.rules!r}, {self.learning!r})"

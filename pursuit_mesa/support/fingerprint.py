@@ -1,0 +1,98 @@
+"""A fingerprint of a user's function or class and of the values that it reads, for the keys of caches.
+
+It is the hash of a pickle. The pickle is never loaded, so a user's code goes into it by value, a library's code by
+name, and whatever cannot be pickled (a lock, an open file) by the name of its type.
+"""
+
+import hashlib
+import inspect
+import io
+import re
+import sys
+import sysconfig
+from contextlib import suppress
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+import cloudpickle
+
+from pursuit_mesa.support.global_draws import GENERATORS
+
+_FOLDERS = "|".join(re.escape(each) for each in (sysconfig.get_path("stdlib"), str(Path(__file__).parents[1])))
+LIBRARY_FILE = re.compile(rf"({_FOLDERS})[\\/]|.*[\\/](site|dist)-packages[\\/]|<frozen")
+
+
+class Fingerprint(cloudpickle.Pickler):
+    """`digest` is the hash, and `wrappers` are the wrapped functions that the code reaches, such as numba's.
+
+    `own_file` counts as the user's even if it is installed like a library.
+    """
+
+    def __init__(self, code: Any, own_file: str = "") -> None:
+        super().__init__(pickled := io.BytesIO(), protocol=4)
+        self.own_file, self.wrappers = own_file, list[Any]()
+        with suppress(RecursionError):  # of a very deep value, such as a long linked list
+            self.dump(code)
+        self.digest = hashlib.sha256(pickled.getbuffer()).hexdigest()
+
+    def reducer_override(self, thing: Any) -> Any:
+        if thing is list:  # which `_described_by` needs
+            return NotImplemented
+        if inspect.isfunction(thing) and self._is_users_file(thing.__code__.co_filename):
+            return _described_by(thing.__code__, thing.__defaults__, thing.__kwdefaults__, *self._values_read(thing))
+        if inspect.isclass(thing):
+            return _described_by(thing.__module__, thing.__qualname__, *self._members(thing))
+        if inspect.ismodule(thing):
+            return _described_by(thing.__name__)
+        with suppress(Exception):
+            if not self._is_users_class(type(thing)) and "__wrapped__" in getattr(thing, "__dict__", ()):
+                self.wrappers.append(thing)
+                return _described_by(thing.__wrapped__)
+            if inspect.isfunction(thing):
+                return _described_by(thing.__module__, thing.__qualname__)
+            if not isinstance(thing, io.IOBase) and not any(thing is each for each in GENERATORS):
+                reducer = self.dispatch_table.get(type(thing))
+                reduced = reducer(thing) if reducer else thing.__reduce_ex__(4)
+                return _described_by(reduced) if isinstance(reduced, str) else reduced
+        return _described_by(type(thing).__name__)
+
+    def _values_read(self, function: Any) -> list[Any]:
+        """Its closure and attributes, and whatever has one of its names in its own module or in a user's other."""
+        names, values = _names_in(function.__code__), [function.__closure__, vars(function)]
+        namespaces = [function.__globals__, sys.modules]
+        for namespace in namespaces:
+            for value in [namespace[name] for name in names if name in namespace]:
+                if not inspect.ismodule(value):
+                    values.append(value)
+                elif self._is_users_module(value) and not any(vars(value) is each for each in namespaces):
+                    namespaces.append(vars(value))
+        return values
+
+    def _members(self, kind: type) -> list[Any]:
+        """Of a user's class, without the bookkeeping that Python and pydantic keep under names like `__this__`."""
+        if not self._is_users_class(kind):
+            return []
+        members = vars(kind).items()
+        kept = [(name, each) for name, each in members if inspect.isfunction(each) or not name.startswith("__")]
+        return [*kind.__bases__, *kept, vars(kind).get("__pydantic_fields__")]
+
+    def _is_users_class(self, kind: type) -> bool:
+        """A plugin's module is gone once it has run, and a notebook's has no file."""
+        module = sys.modules.get(kind.__module__)
+        return module is None or kind.__module__ == "__main__" or self._is_users_module(module)
+
+    def _is_users_module(self, module: Any) -> bool:
+        return bool(file := vars(module).get("__file__")) and self._is_users_file(str(file))
+
+    def _is_users_file(self, file: str) -> bool:
+        return file == self.own_file or not LIBRARY_FILE.match(file)
+
+
+def _described_by(*parts: Any) -> tuple[Any, ...]:
+    """The parts are pickled after the thing has been noted, so they may refer back to it."""
+    return list, (), None, iter(parts)
+
+
+def _names_in(code: CodeType) -> list[str]:
+    return [*code.co_names, *(name for inner in code.co_consts if inspect.iscode(inner) for name in _names_in(inner))]
