@@ -80,7 +80,7 @@ class Game:
 
     def _play_until(self, hunters: range) -> None:
         """The model's agents move until it is the turn of one of these hunters, or the episode is over."""
-        while self.model.outcome is None and self.model.scheduler.turn not in hunters:
+        while self.model.outcome is None and self.model.turn not in hunters:
             self.model.step_agent()
 
     def _ending(self) -> tuple[bool, bool, dict[str, Any]]:

@@ -59,7 +59,7 @@ class PursuitEnv(Game, AECEnv):
     def _pass_turn(self) -> None:
         self._play_until(range(self.rules.hunters))
         model, (terminated, truncated, info) = self.model, self._ending()
-        self.agent_selection: str = self.agents[model.scheduler.turn % len(self.agents)]
+        self.agent_selection: str = self.agents[model.turn % len(self.agents)]
         self.rewards = {
             agent: hunter.reward if model.outcome or agent == self.agent_selection else 0.0
             for agent, hunter in zip(self.agents, model.hunters, strict=True)

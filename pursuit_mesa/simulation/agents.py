@@ -1,6 +1,4 @@
-"""The hunters and the prey."""
-
-from typing import TYPE_CHECKING
+"""The hunters and the prey: what each sees, and how each chooses."""
 
 import mesa
 import numpy as np
@@ -8,47 +6,50 @@ from numpy.typing import NDArray
 
 from pursuit_mesa.data.policy import TOLERANCE
 from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.games.pursuit.board import ACTIONS, Action, Outcome, action_number, agent_names, are_probabilities
-from pursuit_mesa.games.pursuit.mechanics import destination, prey_chances_at
+from pursuit_mesa.games.pursuit.board import ACTIONS, Action, agent_names, are_probabilities
+from pursuit_mesa.games.pursuit.mechanics import prey_chances_at
 from pursuit_mesa.games.pursuit.prey import WANDER
 from pursuit_mesa.games.pursuit.views import View
 from pursuit_mesa.learning.q_learning import TERMINAL
-from pursuit_mesa.simulation.history import Move
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.tables.chance import draw, pick, pick_uniformly
-
-if TYPE_CHECKING:
-    from pursuit_mesa.simulation.model import PursuitModel
 
 UNIFORM = np.broadcast_to(1 / len(ACTIONS), len(ACTIONS))  # read-only
 
 
 class Player(mesa.Agent):
-    """An agent that takes one action a round. `index` is its place in the order of play.
+    """An agent of `PursuitModel` that takes one action a round.
 
-    A subclass may override `probabilities`, `choose`, or `step` if that calls `act` once.
+    A subclass may override `probabilities`, `choose`, or `step`, which must call `act` once.
+
+    Args:
+        model: The model that the agent plays in.
+        index: The agent's place in the order of play, from 0.
     """
 
-    model: "PursuitModel"
-
-    def __init__(self, model: "PursuitModel", index: int) -> None:
+    def __init__(self, model: mesa.Model, index: int) -> None:
         super().__init__(model)
         self.index, self.name = index, agent_names(model.rules.hunters)[index]
-        self.action: str | None = None  # its latest, unless the episode ended in a round that it had no move in
+        self.action: str | None = None  # its latest; None if the episode's last round ended before its turn
         self.reward = 0.0
 
     def step(self) -> None:
+        """Take this agent's turn."""
         self.act(self.choose())
 
     @property
     def probabilities(self) -> NDArray[np.float64]:
-        """Of the five actions, as the board stands."""
+        """The probabilities of the five actions, as the board stands."""
         raise NotImplementedError
 
     def choose(self) -> Action:
-        """By the draw that the seed gives this move, which is the engine's too."""
+        """Draw an action from `probabilities`, with the random number that the engine uses for this move too.
+
+        Returns:
+            The action's name.
+        """
         model, probabilities = self.model, self.probabilities
-        bits = draw(model.stream, model.scheduler.clock, model.scheduler.hunters + 1)
+        bits = draw(model.stream, model.clock, len(model.players))
         if probabilities is UNIFORM:
             return ACTIONS[pick_uniformly(bits, len(ACTIONS))]
         chances = np.asarray(probabilities).tolist()
@@ -57,49 +58,43 @@ class Player(mesa.Agent):
         return ACTIONS[pick(bits, chances)]
 
     def act(self, action: Action) -> None:
-        """Make the move, and pass the turn on."""
-        model = self.model
-        if model.outcome is not None or model.scheduler.current is not self:
-            raise PursuitError(f"it is not the turn of {self.name} ({model.status})")
-        grid, number = model.grid, action_number(action)
-        self.action = ACTIONS[number]
-        move = Move(model.board, self.action)
-        self.remember(move)
-        if (cell := destination(grid.cells, self.index, number, grid.width)) != self.pos:
-            grid.move_agent(self, cell)
-        model.after_move(move)
+        """Make a move, and pass the turn on.
 
-    def remember(self, move: Move) -> None:
-        """It is about to make this move."""
+        Args:
+            action: A name in `ACTIONS`, or its place there.
+        """
+        self.model.make_move(self, action)
 
 
 class Prey(Player):
-    """Moves as `Rules.flee` says."""
+    """The prey, which moves as `Rules.flee` says. Subclass it for a prey that only the Mesa model plays."""
 
     @property
     def probabilities(self) -> NDArray[np.float64]:
+        """The probabilities of the five actions, as the board stands."""
         chances = prey_chances_at(self.model.rules.flee, self.model.grid.layout.offsets)
         return UNIFORM if chances == WANDER else np.array(chances)
 
     @property
     def options(self) -> list[int]:
-        """The actions that it may take."""
+        """The numbers of the actions that the prey may take now."""
         return [action for action, chance in enumerate(self.probabilities) if chance]
 
 
 class Hunter(Player):
-    """Acts on its view alone, by the model's Q-table or policy."""
+    """A hunter, which acts on its view alone, by the model's Q-table or policy.
 
-    def __init__(self, model: "PursuitModel", index: int) -> None:
-        super().__init__(model, index)
-        self.open: tuple[int, Move, View] | None = None  # its last move, with the clock and view, until `complete`
+    A subclass may override `probabilities`, `choose`, or `step`, which must call `act` once.
+    """
 
     @property
     def view(self) -> View:
+        """What the hunter sees now."""
         return self.model.grid.layout[self.index]
 
     @property
     def probabilities(self) -> NDArray[np.float64]:
+        """The probabilities of the five actions in the hunter's view."""
         model, policy = self.model, self.model.policy
         if policy is None:
             return UNIFORM
@@ -107,24 +102,15 @@ class Hunter(Player):
             return policy.probabilities(self.view, self.index, model.episode if model.learn else None)
         return policy.at(self.view, self.index)
 
-    def remember(self, move: Move) -> None:
-        self.open, self.reward = (self.model.scheduler.clock, move, self.view), self.model.rules.step_reward
-
-    def complete(self, outcome: Outcome | None) -> None:
-        """Its turn has come again, or the episode is over: log its last move, and learn from it."""
-        model, last, self.open = self.model, self.open, None
-        if outcome is not None:
-            self.reward = model.rules.rewards[outcome.code]
-        if last is None:
-            return
-        clock, move, view = last
-        next_view = self.view if outcome is None or outcome is Outcome.TIMEOUT else None
-        model.log.add_transition(model, clock, move, view, self.reward, next_view)
-        if model.learn:
-            self.learn(view, move.action, self.reward, next_view)
-
     def learn(self, view: View, action: str, reward: float, next_view: View | None) -> None:
-        """One step of Q-learning, unless it is one of the table's `random_hunters`."""
+        """Update the model's table by one step of Q-learning, unless this is one of its `random_hunters`.
+
+        Args:
+            view: What the hunter saw.
+            action: What it chose.
+            reward: What it was paid.
+            next_view: What it saw at its next turn, or None after a success or a failure.
+        """
         if (q := self.model.q) is None:
             raise PursuitError("hunters learn in a QTable, and the model has none", "learn")
         if self.index < q.learners:

@@ -13,13 +13,13 @@ from pursuit_mesa.games.pursuit.views import View, view_from
 
 
 class Layout(dict[int, View]):
-    """What follows from how the hunters stand round the prey. `layout[hunter]` is a view, worked out on first need."""
+    """The hunters' offsets from the prey. `layout[hunter]` is that hunter's view, worked out on first use."""
 
     __slots__ = ("is_cornered", "offsets", "size", "width")
 
     def __init__(self, size: int, width: int, *offsets: Cell) -> None:
         self.size, self.width, self.offsets = size, width, offsets
-        self.is_cornered = ending(offsets, "pincer")[0]  # in whichever shape
+        self.is_cornered = ending(offsets, "pincer")[0]  # two hunters are next to the prey
 
     def __missing__(self, hunter: int) -> View:
         self[hunter] = view_from([*self.offsets, (0, 0)], hunter, self.size, self.width)
@@ -30,7 +30,7 @@ _layout = lru_cache(maxsize=2**13)(Layout)
 
 
 class Torus(MultiGrid):
-    """Keeps the players' `cells` and `layout` up to date, whoever moves them. Other agents are in nobody's way."""
+    """A grid that keeps the players' `cells` and `layout` up to date. Agents that do not play block nobody."""
 
     cells: tuple[Cell, ...]
     layout: Layout

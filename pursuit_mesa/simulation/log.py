@@ -1,74 +1,71 @@
-"""The model's DataCollector."""
+"""The model's DataCollector: what its three tables hold, and what they forget."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from copy import deepcopy
+from typing import Any
 
 import mesa
 import pandas as pd
 
 from pursuit_mesa.data.transitions import dtypes
-from pursuit_mesa.games.pursuit import turn
+from pursuit_mesa.games.pursuit.board import OUTCOMES, Board
 from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.games.pursuit.views import View
-from pursuit_mesa.simulation import reporters
-from pursuit_mesa.simulation.history import Move
-from pursuit_mesa.simulation.reporters import AGENT_COLUMNS, MODEL_COLUMNS, Reporters
+from pursuit_mesa.simulation.agents import Player
+from pursuit_mesa.simulation.mesa_internals import Row, RowCollector, append_row
 from pursuit_mesa.support.limits import whole_number
-from pursuit_mesa.support.mesa_models import clocks_at, is_at
+from pursuit_mesa.support.settings import not_allowed
 
-if TYPE_CHECKING:
-    from pursuit_mesa.simulation.model import PursuitModel
+Reporters = Mapping[str, Any]  # as a DataCollector takes them
+HuntersMove = tuple[int, Board, View, str]  # the round, the board and the view before the move, and the action
+
+MODEL_COLUMNS = ("episode", "round", "outcome", "successes", "failures", "timeouts")
+AGENT_COLUMNS = ("episode", "agent", "x", "y", "action", "reward")
 
 
-class Log(mesa.DataCollector):
-    """Model and agent variables at the start and after each round, and a table of `transitions`.
+class Log(RowCollector):
+    """The model's and the agents' variables at the start and after each round, and the table `transitions`.
 
-    Of earlier episodes it keeps the latest, whole, that have at most `limit` transitions.
+    Of earlier episodes it keeps the latest whole ones that have at most `limit` transitions together.
     """
 
-    def __init__(
-        self, rules: Rules, of_model: Reporters | None, of_agents: Reporters | None, limit: int | None
-    ) -> None:
-        self.dtypes, self.hunters = dtypes(rules.hunters), rules.hunters
-        tables = {"transitions": list(self.dtypes)}
-        of_model = reporters.require_new("model_reporters", of_model, MODEL_COLUMNS)
-        super().__init__(of_model, reporters.of_agents(of_agents), tables=tables)
-        self.model_vars: dict[str, list[Any]] = {name: [] for name in (*MODEL_COLUMNS, *of_model)}
+    def __init__(self, rules: Rules, of_model: Reporters, of_agents: Reporters, limit: int | None) -> None:
+        _require_new_names("model_reporters", of_model, ("Step", *MODEL_COLUMNS))
+        _require_new_names("agent_reporters", of_agents, AGENT_COLUMNS)
+        self.dtypes, self.added_agent_reporters = dtypes(rules.hunters), list(of_agents.values())
+        super().__init__(MODEL_COLUMNS, of_model, (*AGENT_COLUMNS, *of_agents), {"transitions": list(self.dtypes)})
         self.limit = None if limit is None else whole_number("log_limit", limit, 0, 10**12)
-        self.opened_at = 0  # the rounds played before this episode
+        self.last_collected: tuple[int, int] | None = None  # the episode, and how many moves it had
 
-    def collect(self, model: "PursuitModel") -> None:
-        """Files under the rounds played. Mesa counts calls of `step`, which single moves and rewinding bypass.
-
-        A round has one row. Collecting again replaces it, unless play has moved on from that moment.
-        """
-        if (steps := self.model_vars["Step"]) and steps[-1] == model.rounds_played:
-            has_moved = model.history and model.outcome is None and model.scheduler.turn > 0
-            if has_moved or self.model_vars["episode"][-1] != model.episode:
+    def collect(self, model: mesa.Model) -> None:
+        """Write the row of the round just played. A second call replaces the row, unless play has moved on."""
+        step, moment = model.rounds_played, (model.episode, len(model.history))
+        if self.steps and self.steps[-1] == step:
+            if moment != self.last_collected:
                 return
-            self._forget(slice(0), slice(-1, None))
-        if is_at(model, model.rounds_played):
-            super().collect(model)
-        else:
-            with clocks_at(model, model.rounds_played):
-                super().collect(model)
-        _append(self.model_vars, reporters.model_row(model))
+            self.drop_steps(slice(-1, None))
+        self.last_collected = moment
+        tally = [model.tally.get(each, 0) for each in OUTCOMES]
+        last_round = (model.clock - 1) // len(model.players) + 1 if model.history else 0
+        row = model.episode, last_round, model.outcome and model.outcome.value, *tally
+        agents = model.players if len(model.agents) == len(model.players) else model.agents  # a list is quicker
+        rows = [(step, each.unique_id, model.episode, *_describe(each)) for each in agents]
+        if self.added_agent_reporters:
+            rows = [row + self._reports(model, each) for row, each in zip(rows, agents, strict=True)]
+        self.add_step(model, step, row, rows)
 
-    def _record_agents(self, model: "PursuitModel") -> Iterable[tuple[Any, ...]]:
-        """Mesa's records, made a row at a time unless reporters or agents were added."""
-        players = model.scheduler.agents
-        if len(self.agent_reporters) > len(AGENT_COLUMNS) or len(model.agents) > len(players):
-            return super()._record_agents(model)
-        return [(model.rounds_played, each.unique_id, *reporters.agent_row(each)) for each in players]
+    def _reports(self, model: mesa.Model, agent: mesa.Agent) -> Row:
+        """Copies, so that a growing list is logged as it is now. Agents and the model are not copied."""
+        values = tuple([_report(each, agent) for each in self.added_agent_reporters])
+        return deepcopy(values, {id(each): each for each in (model, *model.agents)})
 
-    def add_transition(
-        self, model: "PursuitModel", clock: int, move: Move, view: View, reward: float, next_view: View | None
-    ) -> None:
-        board, action = move
+    def add_transition(self, model: mesa.Model, move: HuntersMove, reward: float, next_view: View | None) -> None:
+        """After a success or a failure there is no next view."""
+        round_, board, view, action = move
         row = (
             model.episode,
-            turn.round_of(clock, self.hunters),
+            round_,
             board.turn + 1,
             *sum(board.cells, ()),
             *view.columns,
@@ -76,50 +73,54 @@ class Log(mesa.DataCollector):
             reward,
             *(next_view.columns if next_view else [None] * len(view.columns)),
             model.outcome and model.outcome.value,
-            self.began_in_mid_round,
+            model.first_board.turn > 0,  # an episode that began in mid-round is partial
         )
-        _append(self.tables["transitions"], row)
-
-    def get_model_vars_dataframe(self) -> pd.DataFrame:
-        return pd.DataFrame(self.model_vars).set_index("Step")
-
-    def get_agent_vars_dataframe(self) -> pd.DataFrame:
-        frame = super().get_agent_vars_dataframe()
-        return frame.set_axis(frame.index.set_levels(frame.index.levels[0].astype("int64"), level=0))  # not `time`
+        append_row(self.tables["transitions"], row)
 
     def get_table_dataframe(self, table_name: str) -> pd.DataFrame:
+        """The table `transitions`, with the columns and types of `EpisodeBatch.to_frame`."""
         frame = super().get_table_dataframe(table_name)
         return frame.astype(self.dtypes) if table_name == "transitions" else frame
 
-    def open_episode(self, model: "PursuitModel") -> None:
-        """Forgets an earlier try at this episode. Step 0 is the board that the first round begins on."""
-        self.opened_at, self.began_in_mid_round = model.rounds_played, model.first_board.turn > 0
-        transitions = bisect_left(self.tables["transitions"]["episode"], model.episode)
-        steps = bisect_right(self.model_vars["Step"], self.opened_at) if self.opened_at else 0
-        self._forget(slice(transitions, None), slice(steps, None))
-        if not self.opened_at:
+    def open_episode(self, model: mesa.Model) -> None:
+        """Forget what a model that has gone back had logged after this point. Step 0 is the first board of all."""
+        self._drop_transitions(slice(bisect_left(self.tables["transitions"]["episode"], model.episode), None))
+        self.drop_steps(slice(bisect_right(self.steps, model.rounds_played) if model.rounds_played else 0, None))
+        self.last_collected = None
+        if not model.rounds_played:
             self.collect(model)
 
-    def close_episode(self, model: "PursuitModel") -> None:
-        """Marks an episode that was cut off, and keeps to the limit."""
+    def close_episode(self, model: mesa.Model) -> None:
+        """Mark the episode `partial` if it was cut off, and keep to the limit."""
         episodes, partial = (self.tables["transitions"][name] for name in ("episode", "partial"))
         if model.outcome is None:
             begin = bisect_left(episodes, model.episode)
             partial[begin:] = [True] * (len(partial) - begin)
         if self.limit is not None and len(episodes) > self.limit:
-            last = episodes[-self.limit - 1]
-            self._forget(slice(bisect_right(episodes, last)), slice(bisect_right(self.model_vars["episode"], last)))
+            last_dropped = episodes[-self.limit - 1]
+            self._drop_transitions(slice(bisect_right(episodes, last_dropped)))
+            self.drop_steps(slice(bisect_right(list(self.model_vars["episode"]), last_dropped)))
 
-    def _forget(self, transitions: slice, steps: slice) -> None:
-        """Mesa has no public way to drop records."""
-        for step in self.model_vars["Step"][steps]:
-            del self._agent_records[step]
-        for column in (*self.model_vars.values(), getattr(self, "_collection_steps", [])):
-            del column[steps]
+    def _drop_transitions(self, rows: slice) -> None:
         for column in self.tables["transitions"].values():
-            del column[transitions]
+            del column[rows]
 
 
-def _append(table: dict[str, list[Any]], row: tuple[Any, ...]) -> None:
-    """To the first so many columns, in a fraction of the time of `add_table_row`."""
-    list(map(list.append, table.values(), row))
+def _describe(agent: mesa.Agent) -> Row:
+    """The agent's columns. An agent that does not play, such as a marker, has only a class and a place."""
+    x, y = agent.pos or (None, None)
+    if isinstance(agent, Player):
+        return agent.name, x, y, agent.action, agent.reward
+    return type(agent).__name__, x, y, None, None
+
+
+def _report(reporter: Any, agent: mesa.Agent) -> Any:
+    """A reporter is an attribute's name, a function, or a list of a function and its further arguments."""
+    if isinstance(reporter, str):
+        return getattr(agent, reporter, None)
+    return reporter[0](agent, *reporter[1]) if isinstance(reporter, list) else reporter(agent)
+
+
+def _require_new_names(setting: str, reporters: Reporters, columns: tuple[str, ...]) -> None:
+    if taken := [name for name in reporters if name in columns]:
+        raise not_allowed(setting, taken[0], f"the log already has {', '.join(columns)}")

@@ -6,7 +6,6 @@ import pytest
 from pursuit_mesa import ACTIONS, MazeModel, MazeSettings, PursuitError
 from pursuit_mesa.games.maze import Maze
 from pursuit_mesa.simulation.maze.pictures import steps_curve
-from pursuit_mesa.support.mesa_models import release
 
 PATH = [(0, "up"), (3, "right"), (4, "up"), (7, "right")]
 
@@ -46,7 +45,6 @@ def test_shares_of_seeds_agree_with_the_independent_implementation():
     for seed in range(500):
         model = MazeModel(MazeSettings(episodes=50), rng=seed)
         model.run_model()
-        release(model)
         shortest.append([model.lengths[each] == 4 for each in (9, 19, 49)])
     tenth, twentieth, fiftieth = np.mean(shortest, axis=0)
     assert tenth == pytest.approx(0.71, abs=0.085)  # three standard errors of a difference

@@ -11,7 +11,18 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from pursuit_mesa import Hunter, Learning, Prey, PursuitError, PursuitModel, QTable, Rules, collect, train_online
+from pursuit_mesa import (
+    Hunter,
+    Learning,
+    MazeModel,
+    Prey,
+    PursuitError,
+    PursuitModel,
+    QTable,
+    Rules,
+    collect,
+    train_online,
+)
 
 
 class Climber(Hunter):
@@ -221,13 +232,46 @@ def test_a_collector_of_ones_own_files_single_moves_under_their_round():
     assert model.datacollector.get_agent_vars_dataframe().index.unique(0).tolist() == [1, 2, 3]
 
 
-def test_a_table_takes_the_rules_that_it_learns_under():
-    model = PursuitModel(policy=(q := QTable(Rules())), size=5, step_reward=-1, learn=True)
-    assert model.q is q
-    assert q.rules == Rules(size=5, step_reward=-1)
-    with pytest.raises(PursuitError, match="start"):
-        PursuitModel(policy=q, size=9, learn=True, start="nowhere")
-    assert PursuitModel(policy=q, size=9).q.rules.size == 5
+def test_the_model_learns_in_a_copy_that_takes_its_rules():
+    q = QTable(Rules(), Learning(alpha=0.5))
+    parameters = {"policy": [q], "size": 5, "step_reward": -1, "learn": True, "episodes": 3}
+    assert batch_run(PursuitModel, parameters, [1, 1, 1])["Step"].nunique() == 1
+    assert (q.rules, q.array.any()) == (Rules(), False)
+    model = PursuitModel(policy=q, size=5, learn=True)
+    assert (model.q.rules, model.q.learning.alpha) == (Rules(size=5), 0.5)
+
+
+@pytest.mark.parametrize("period", [-1, 1])
+@pytest.mark.parametrize("ending", [{"episodes": 5}, {}])
+def test_batch_run_reports_the_rows_that_a_limited_log_kept(ending, period):
+    parameters, options = {"max_rounds": 4, **ending}, {"max_steps": 30, "data_collection_period": period}
+    whole = batch_run(PursuitModel, parameters, [0], **options)
+    kept = batch_run(PursuitModel, parameters | {"log_limit": 10}, [0], **options).dropna(subset="AgentID")
+    assert 3 <= len(kept) <= 3 * 8
+    columns = ["Step", "episode", "round", "timeouts", "AgentID", "x", "y", "action"]
+    assert kept[columns].to_numpy().tolist() == whole[columns][-len(kept) :].to_numpy().tolist()
+
+
+def test_an_agent_reporter_of_a_growing_list_shows_it_as_it_was():
+    class Tracker(Hunter):
+        def step(self):
+            vars(self).setdefault("trail", []).append(self.pos)
+            super().step()
+
+    reporters = {"trail": "trail", "others": [lambda agent, first: agent.model.hunters[first:], [1]]}
+    model = PursuitModel(hunter_class=Tracker, agent_reporters=reporters, rng=0)
+    for _ in range(3):
+        model.step()
+    rows = frames(model)[2].xs(1, level="AgentID")
+    assert [len(each or ()) for each in rows["trail"]] == [0, 1, 2, 3]
+    assert rows["others"][3][0] is model.hunters[1]
+
+
+@pytest.mark.parametrize("kind", [PursuitModel, MazeModel])
+@pytest.mark.parametrize("name", ["seed", "rng"])
+def test_a_seed_box_of_solara_viz_passes_text(kind, name):
+    drawn = [kind(**{name: each}, size=5).random.random() for each in (42, "42", " 42 ", "")]
+    assert drawn[0] == drawn[1] == drawn[2] != drawn[3]
 
 
 def test_learning_settings_give_each_model_a_fresh_table():

@@ -19,7 +19,6 @@ from pursuit_mesa import (
     Rules,
     collect,
 )
-from pursuit_mesa.simulation.history import bookmark, restore
 
 
 def transitions(model):
@@ -58,6 +57,23 @@ def test_reporters_are_the_same_by_round_and_by_agent(rules):
     assert variables["round"].to_dict() == {0: 0, 1: 1, 2: 2, 3: 3, 4: 4, 5: 5}
     assert agents.index.names == ["Step", "AgentID"]
     assert tuple(map(tuple, agents.loc[5, ["x", "y"]].to_numpy())) == by_round.board.cells
+
+
+def test_cutting_an_episode_off_logs_every_move(rules):
+    model = PursuitModel(rules, start="fig6", learn=True, step_reward=-1)
+    model.step_agent("up")
+    model.step_agent("left")
+    model.new_episode()
+    log, variables, agents = frames(model)
+    assert log[["hunter", "action", "reward", "partial"]].to_numpy().tolist() == [
+        [1, "up", -1, True],
+        [2, "left", -1, True],
+    ]
+    assert log["outcome"].isna().all()
+    assert variables["round"].tolist() == [0, 1]
+    assert agents.loc[1, "action"].fillna("-").tolist() == ["up", "left", "-"]
+    assert not model.q.array.any()
+    assert len(EpisodeBatch.from_frame(log, model.rules)) == 0
 
 
 def test_a_timeout_pays_nothing_and_keeps_its_next_views():
@@ -120,8 +136,12 @@ def test_an_agent_that_did_not_move_in_a_round_has_no_action():
 
 @given(any_game(), seeds)
 def test_the_agents_table_has_the_actions_of_the_transitions(rules, seed):
-    model = PursuitModel(rules, rng=seed, episodes=4)
-    model.run_model()
+    model = PursuitModel(rules, rng=seed)
+    for moves in range(1, 9):
+        for _ in range(moves):
+            model.step_agent()
+        model.new_episode()
+    model.finish_episode()
     log, _, agents = frames(model)
     assert agents.query("agent != 'prey'")["action"].dropna().tolist() == log["action"].tolist()
 
@@ -131,15 +151,15 @@ def test_restoring_an_earlier_episode():
     for each in (model, plain):
         each.finish_episode()
         each.finish_episode()
-    mark = bookmark(model)
+    mark = model.bookmark()
     model.finish_episode()
-    later = bookmark(model)
-    restore(model, mark)
+    later = model.bookmark()
+    model.restore(mark)
     assert (model.boards, model.tally, model.outcome) == (plain.boards, plain.tally, plain.outcome)
     for ours, theirs in zip(frames(model), frames(plain), strict=True):
         assert_frame_equal(ours, theirs)
     with pytest.raises(PursuitError, match="bookmark is of episode 2"):
-        restore(model, later)
+        model.restore(later)
 
 
 COMMANDS = st.tuples(st.sampled_from(["step_agent", "step", "rewind", "place", "new_episode"]), st.integers(0, 48))
@@ -184,7 +204,8 @@ def test_a_hunter_explores_only_while_it_learns_and_a_random_one_always():
     [
         ({"rules": Policy.random(Rules())}, "rules should be of type Rules"),
         ({"policy": Policy.random(Rules()), "hunters": 3}, "hunters = 2, not 3"),
-        ({"policy": QTable(Rules(), Learning(learner="backward")), "learn": True}, "learner = 'backward'"),
+        ({"rng": 1, "seed": 2}, "give only one"),
+        ({"seed": "many"}, "seed"),
         ({"sise": 5}, "did you mean 'size'"),
         ({"hunters": 3, "start": "fig6"}, "two hunters"),
         ({"hunter_class": [int, int]}, "subclass of Hunter"),

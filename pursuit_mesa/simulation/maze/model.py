@@ -1,5 +1,7 @@
 """Q-learning in Mesa: one agent learns the way through a maze."""
 
+from typing import Any
+
 import mesa
 import numpy as np
 import pandas as pd
@@ -10,7 +12,8 @@ from pursuit_mesa.games.maze import Maze
 from pursuit_mesa.games.pursuit.board import ACTIONS, action_number
 from pursuit_mesa.simulation.maze.pictures import maze_svg
 from pursuit_mesa.simulation.maze.settings import MazeSettings
-from pursuit_mesa.support.seeds import Seed, resolve_seed
+from pursuit_mesa.simulation.mesa_internals import Model, seed_and_settings
+from pursuit_mesa.support.seeds import Seed
 from pursuit_mesa.support.settings import not_allowed
 
 
@@ -34,12 +37,19 @@ class Learner(mesa.Agent):
         q_update(self.q, cell, action, reward, next_cell, self.model.settings.eta, self.model.settings.gamma)
 
 
-class MazeModel(mesa.Model):
-    """A step is one move. The DataCollector logs its episode, the state it was made in, and the action."""
+class MazeModel(Model):
+    """One agent learns the way through a maze. A step is one move, logged with its episode, state and action.
 
-    def __init__(self, settings: MazeSettings | None = None, rng: Seed = None) -> None:
-        super().__init__(rng=resolve_seed(rng))
-        self.settings = settings or MazeSettings()
+    Args:
+        settings: The maze's size and how the agent learns.
+        rng: The seed, also accepted as `seed`.
+        **kwargs: Changes to the settings, such as `size=5`.
+    """
+
+    def __init__(self, settings: MazeSettings | None = None, rng: Seed = None, **kwargs: Any) -> None:
+        seed, changes = seed_and_settings(rng, kwargs)
+        super().__init__(rng=seed)
+        self.settings = (settings or MazeSettings()).replace(**changes)
         self.maze = Maze(self.settings.size, self.random)
         self.grid = SingleGrid(self.maze.size, self.maze.size, torus=False)
         self.learner = Learner(self)
@@ -52,10 +62,12 @@ class MazeModel(mesa.Model):
 
     @property
     def episode(self) -> int:
+        """How many episodes have ended."""
         return len(self.lengths)
 
     @property
     def epsilon(self) -> float:
+        """The chance of a random move in this episode."""
         return self.settings.epsilon * self.settings.epsilon_decay**self.episode
 
     @property
@@ -64,10 +76,15 @@ class MazeModel(mesa.Model):
         return self.maze.start if self.episode_over else self.path[-1]
 
     def step(self) -> None:
+        """Let the agent choose a move, make it, and learn from it."""
         self.move(ACTIONS[self.learner.choose(self.cell)])
 
     def move(self, action: str) -> None:
-        """Make this move and learn from it. After an episode's end it is the first move of the next."""
+        """Make a move and learn from it. After an episode's end, this is the first move of the next.
+
+        Args:
+            action: "up", "down", "left" or "right". A move through a wall is refused.
+        """
         cell, number = self.cell, action_number(action)
         if (arrival := self.maze.exits[cell].get(number)) is None:
             raise not_allowed("action", action, f"no such move leads out of cell {cell}")
@@ -91,23 +108,33 @@ class MazeModel(mesa.Model):
         self.path, self.episode_over = [self.maze.start], False
 
     def finish_episode(self) -> list[int]:
-        """Step to the end of an episode, and return the cells it passed."""
+        """Step to the end of an episode.
+
+        Returns:
+            The cells that the episode passed.
+        """
         self.step()
         while not self.episode_over:
             self.step()
         return self.path
 
     def episodes_frame(self) -> pd.DataFrame:
+        """A row for each finished episode: its `steps`, and whether it `solved` the maze."""
         frame = pd.DataFrame({"episode": range(self.episode), "steps": self.lengths})
         return frame.assign(solved=~frame["episode"].isin(self.given_up))
 
     def q_frame(self) -> pd.DataFrame:
+        """A row for each `state` and possible `action`, with its `value`."""
         cells = enumerate(self.maze.exits[: self.maze.goal])
         rows = [(cell, ACTIONS[action], self.learner.q[cell, action]) for cell, exits in cells for action in exits]
         return pd.DataFrame(rows, columns=["state", "action", "value"])
 
     def keep_latest(self, steps: int) -> None:
-        """Bound the DataCollector's memory."""
+        """Drop the log's older rows, to bound its memory.
+
+        Args:
+            steps: How many rows to keep.
+        """
         for column in self.datacollector.model_vars.values():
             del column[: max(0, len(column) - steps)]
 
