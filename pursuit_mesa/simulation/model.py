@@ -12,7 +12,7 @@ from pursuit_mesa.games.pursuit.board import ACTIONS, Action, Board, Outcome, ac
 from pursuit_mesa.games.pursuit.mechanics import destination, judge
 from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.games.pursuit.starts import Start, episode_start, is_drawn, start_board
-from pursuit_mesa.learning.settings import Learning
+from pursuit_mesa.learning.settings import OF_EVERY_TABLE, OF_EXPLORING, Learning
 from pursuit_mesa.simulation.agents import Hunter, Player, Prey
 from pursuit_mesa.simulation.grid import Torus
 from pursuit_mesa.simulation.log import HuntersMove, Log, Reporters
@@ -20,8 +20,10 @@ from pursuit_mesa.simulation.mesa_internals import Model, collect_as_step, seed_
 from pursuit_mesa.support.errors import PursuitError, require_type
 from pursuit_mesa.support.limits import MAX_EPISODES, whole_number
 from pursuit_mesa.support.seeds import Seed
-from pursuit_mesa.support.settings import not_allowed
+from pursuit_mesa.support.settings import not_allowed, warn_unused
 from pursuit_mesa.tables.chance import episode_stream
+
+LEARNING_USED = ("alpha", "gamma", *OF_EVERY_TABLE, *OF_EXPLORING)
 
 Kind = TypeVar("Kind", bound=Player)
 
@@ -302,11 +304,12 @@ def _table_to_learn_in(rules: Rules, policy: QTable | Policy | None, learn: bool
     """A fresh table or a copy, so that the caller's table stays as it is."""
     if isinstance(policy, Policy):
         raise PursuitError("learn = True is not allowed with a Policy: hunters learn in a QTable", "learn")
-    if policy is None:
-        return QTable(rules, learn if isinstance(learn, Learning) else None)
-    if isinstance(learn, Learning):
+    if policy and isinstance(learn, Learning):
         raise PursuitError("a table learns by its own settings: give learn=True with it, not a Learning", "learn")
-    return QTable(rules, policy.learning, policy.array.copy(), policy.seed)
+    q = policy or QTable(rules, learn if isinstance(learn, Learning) else None)
+    if not q.array.any():  # a trained table's settings only say how it was made
+        warn_unused(q.learning.changed(), LEARNING_USED, ["the Mesa model's Q-learning"])
+    return QTable(rules, q.learning.only(LEARNING_USED), q.array.copy(), q.seed)
 
 
 def _classes(setting: str, given: type[Kind] | Sequence[type[Kind]], base: type[Kind], count: int) -> list[type[Kind]]:

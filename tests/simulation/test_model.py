@@ -19,6 +19,7 @@ from pursuit_mesa import (
     Rules,
     collect,
 )
+from pursuit_mesa.support.settings import UnusedSettingWarning
 
 
 def transitions(model):
@@ -111,6 +112,16 @@ def test_learning_needs_a_table_and_cannot_rewind(rules):
         PursuitModel(rules, Policy.random(rules), learn=True)
     with pytest.raises(PursuitError, match="cannot rewind"):
         PursuitModel(rules, learn=True).rewind(0)
+
+
+def test_an_unused_learning_setting_gets_a_warning_and_is_not_claimed(rules):
+    learning = Learning(alpha=0.5, learner="backward")
+    for arguments in ({"learn": learning}, {"policy": (q := QTable(rules, learning)), "learn": True}):
+        with pytest.warns(UnusedSettingWarning, match="learner = backward") as warned:
+            assert PursuitModel(**arguments).q.learning == Learning(alpha=0.5)
+        assert len(warned) == 1
+    q.array[0] = 1
+    assert PursuitModel(policy=q, learn=True).q.learning == Learning(alpha=0.5)
 
 
 def test_the_log_limit_drops_whole_episodes():
