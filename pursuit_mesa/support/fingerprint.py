@@ -10,12 +10,14 @@ import io
 import re
 import sys
 import sysconfig
+import uuid
 from contextlib import suppress
 from pathlib import Path
 from types import CodeType
 from typing import Any
 
 import cloudpickle
+from cloudpickle.cloudpickle import _extract_code_globals as globals_named_in
 
 from pursuit_mesa.support.global_draws import GENERATORS
 
@@ -32,8 +34,10 @@ class Fingerprint(cloudpickle.Pickler):
     def __init__(self, code: Any, own_file: str = "") -> None:
         super().__init__(pickled := io.BytesIO(), protocol=4)
         self.own_file, self.wrappers = own_file, list[Any]()
-        with suppress(RecursionError):  # of a very deep value, such as a long linked list
+        try:
             self.dump(code)
+        except Exception:  # such as a value that is nested too deeply: a key that never repeats is slow, but safe
+            pickled.write(uuid.uuid4().bytes)
         self.digest = hashlib.sha256(pickled.getbuffer()).hexdigest()
 
     def reducer_override(self, thing: Any) -> Any:
@@ -58,16 +62,15 @@ class Fingerprint(cloudpickle.Pickler):
         return _described_by(type(thing).__name__)
 
     def _values_read(self, function: Any) -> list[Any]:
-        """Its closure and attributes, and whatever has one of its names in its own module or in a user's other."""
-        names, values = _names_in(function.__code__), [function.__closure__, vars(function)]
-        namespaces = [function.__globals__, sys.modules]
-        for namespace in namespaces:
-            for value in [namespace[name] for name in names if name in namespace]:
-                if not inspect.ismodule(value):
-                    values.append(value)
-                elif self._is_users_module(value) and not any(vars(value) is each for each in namespaces):
-                    namespaces.append(vars(value))
-        return values
+        """Its closure, attributes and globals, and the values that it may take from a user's other modules."""
+        names, known = _names_in(function.__code__), function.__globals__
+        values = [known[name] for name in globals_named_in(function.__code__) if name in known]
+        values += [sys.modules[name] for name in names if name in sys.modules]  # it may import them as it runs
+        for module in filter(inspect.ismodule, values):
+            if self._is_users_module(module):
+                taken = [vars(module)[name] for name in names if name in vars(module)]
+                values += [each for each in taken if not (inspect.ismodule(each) and id(each) in map(id, values))]
+        return [function.__closure__, vars(function), *(each for each in values if not inspect.ismodule(each))]
 
     def _members(self, kind: type) -> list[Any]:
         """Of a user's class, without the bookkeeping that Python and pydantic keep under names like `__this__`."""

@@ -8,8 +8,9 @@ from typing import Any
 
 import cloudpickle
 import numpy as np
-from numba import _helperlib as numba_random  # type: ignore[attr-defined]  # nothing public reads numba's generators
+from numba import _helperlib
 
+numba_random: Any = _helperlib  # private, but nothing public can save and restore numba's generators
 GENERATORS = (np.random.rand.__self__, random.random.__self__)  # type: ignore[attr-defined]
 
 # All threads share one lock. Work that is started inside a block gets a new one, or it would wait for that block.

@@ -116,16 +116,17 @@ def functions_in(code: Any) -> Iterator[Any]:
 
 
 def _source(code: Any) -> str:
-    """Where Python has kept no source, as at a prompt, the compiled code stands in for it."""
-    if inspect.isfunction(code):
-        code = code.__code__
     try:
         return inspect.getsource(code)
-    except (OSError, TypeError):
-        if not inspect.iscode(code):
-            return ""
-        constants = [_source(each) if inspect.iscode(each) else each for each in code.co_consts]
-        return repr([code.co_code, code.co_names, constants])
+    except (OSError, TypeError):  # Python has kept none, as at a prompt
+        return _compiled_text(getattr(code, "__code__", None))
+
+
+def _compiled_text(part: Any) -> str:
+    """Compiled code or one of its constants, as text that is the same in every process."""
+    if inspect.iscode(part):
+        return repr([part.co_code, part.co_names, *map(_compiled_text, part.co_consts)])
+    return repr(sorted(map(repr, part)) if isinstance(part, frozenset) else part)
 
 
 def _describe(error: Exception, file: str, first_line: int | None) -> str:

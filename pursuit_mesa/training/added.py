@@ -66,7 +66,8 @@ def _checked_snapshots(
     code: RegisteredCode, snapshots: Callable[..., Any], given: TrainingTask, stops: Sequence[int]
 ) -> Iterator[Snapshot]:
     """The global generators are seeded only while the method runs, so other threads get a turn at each snapshot."""
-    seeded, end, count = code.seeded(given.seed), object(), 0
+    end: Any = object()
+    seeded, count = code.seeded(given.seed), 0
     with code.reporting_errors(), seeded:
         coming = iter(snapshots(given, stops))
     while True:

@@ -1,14 +1,22 @@
 import os
+import pickle
+import random
 import subprocess
 import sys
 from functools import partial
+from importlib import import_module
+from threading import Lock
 
+import numba
 import numpy as np
+import pandas as pd
 import pytest
 
 from pursuit_mesa import PursuitError, load_plugin
 from pursuit_mesa.support import limits
-from pursuit_mesa.support.plugins import Code
+from pursuit_mesa.support.global_draws import pickle_for_worker
+from pursuit_mesa.support.plugins import RegisteredCode
+from pursuit_mesa.support.settings import Settings
 from pursuit_mesa.training.method import METHODS
 
 CELL = """
@@ -32,15 +40,11 @@ def order(positive, negative, rng):
 """
 
 
-def digest_of(source, path=None):
-    """As in a notebook, or without a path at a prompt that keeps no source."""
-    if path:
-        path.write_text(source)
-    exec(compile(source, str(path or "<prompt>"), "exec"), names := {"__name__": "cell"})
-    return Code("order", names["order"]).digest()
+def code_of(source, file="<prompt>"):
+    exec(compile(source, str(file), "exec"), names := {"__name__": "cell"})
+    return RegisteredCode("order", names["order"])
 
 
-@pytest.mark.parametrize("has_source", [True, False])
 @pytest.mark.parametrize(
     ("old", "new", "matters"),
     [
@@ -52,14 +56,12 @@ def digest_of(source, path=None):
         ("return 7", "return 8", True),
         ("[0]", "[-1]", True),
         ("extra = 11", "extra = 12", True),
-        ("use = 100", "use = 200", False),
         ("}, 0", "}, 1", False),
-        ("import numpy", "\n\nimport numpy", False),
+        ("use = 100", "use = 200", False),
     ],
 )
-def test_the_digest_follows_all_that_a_function_names(tmp_path, has_source, old, new, matters):
-    before, after = (tmp_path / name if has_source else None for name in ("cell1.py", "cell2.py"))
-    assert (digest_of(CELL, before) != digest_of(CELL.replace(old, new), after)) == matters
+def test_the_cache_key_follows_all_that_a_function_reads(old, new, matters):
+    assert (code_of(CELL).digest() != code_of(CELL.replace(old, new)).digest()) == matters
 
 
 HIDDEN = """
@@ -108,19 +110,102 @@ def order(positive, negative, rng):
         *[("40", "41"), ("50", "52"), ("60", "61"), ("70", "71"), ("80", "81"), ('"cd"', '"ce"')],
     ],
 )
-def test_the_digest_finds_code_and_values_wherever_they_are_kept(tmp_path, old, new):
-    sources = (HIDDEN, HIDDEN, HIDDEN.replace(old, new))
-    first, again, edited = (digest_of(each, tmp_path / f"cell{n}.py") for n, each in enumerate(sources))
-    assert first == again != edited
+def test_the_cache_key_finds_code_and_values_wherever_they_are_kept(old, new):
+    code = code_of(HIDDEN)
+    assert code.digest() == code.digest() == code_of(HIDDEN).digest() != code_of(HIDDEN.replace(old, new)).digest()
 
 
-def test_the_digest_is_the_same_in_another_process(tmp_path):
+def test_the_cache_key_passes_over_libraries_generators_and_what_cannot_be_pickled(tmp_path):
+    deep = []
+    for _ in range(20_000):
+        deep = [deep]
+    with (tmp_path / "log").open("w") as log:
+        held = [pd.Series, pd.Series([1.0]), Lock(), log, (each for each in "ab"), np.random.rand, random.shuffle, 0]
+        code = RegisteredCode("order", lambda: held)
+        before = code.digest()
+        np.random.rand(), random.random(), log.write("more"), next(held[4])
+        assert code.digest() == before
+        held[-1] = 1
+        assert code.digest() != before
+    code = RegisteredCode("order", lambda: deep)
+    assert code.digest() != code.digest()  # too deep to see all of it, so nothing is reused
+
+
+class Ford(Settings):
+    depth: int = 3
+
+    def step(self):
+        return self.depth * CURRENT
+
+
+CURRENT = 1
+
+
+def test_the_cache_key_of_an_importable_settings_class_follows_a_global(monkeypatch):
+    code = RegisteredCode("game", Ford)
+    key = code.digest()
+    Ford(depth=4).replace(depth=5).changed()
+    assert code.digest() == key
+    monkeypatch.setitem(globals(), "CURRENT", 2)
+    assert code.digest() != key
+    assert RegisteredCode("game", Ford).source_digest == code.source_digest
+
+
+@pytest.mark.parametrize("has_source", [True, False])
+def test_the_source_digest_follows_the_function_alone(tmp_path, has_source):
+    def digest(source, name):
+        (tmp_path / name).write_text(source)
+        return code_of(source, tmp_path / name if has_source else "<prompt>").source_digest
+
+    moved, edited = "\n\n" + CELL.replace("= 3,", "= 4,"), CELL.replace("[0]", "[-1]")
+    assert digest(CELL, "cell1.py") == digest(moved, "cell2.py") != digest(edited, "cell3.py")
+
+
+def test_the_source_digest_is_the_same_in_another_process(tmp_path):
     (tmp_path / "mine.py").write_text(
-        "from scipy.stats import norm\nfrom pursuit_mesa.support.plugins import Code\n"
-        "WORDS = frozenset('abcdefgh')\nprint(Code('order', lambda: (WORDS, norm)).digest())"
+        "from pursuit_mesa.support.plugins import RegisteredCode\n"
+        "print(RegisteredCode('order', lambda x: x in {'a', 'b', 'c', 'd'}).source_digest)\n"
+        'print(RegisteredCode(\'order\', eval(\'lambda x: x in {b"a", b"b", b"c", b"d"}\')).source_digest)'
     )
     command = [sys.executable, tmp_path / "mine.py"]
     assert len({subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": each}) for each in "12"}) == 1
+
+
+@numba.njit
+def compiled_draws():
+    return np.random.random(), random.random()
+
+
+@numba.njit
+def seed_compiled(seed):
+    np.random.seed(seed)
+    random.seed(seed + 1)
+
+
+def draws():
+    return np.random.random(), random.random(), *compiled_draws()
+
+
+def seed_all(seed):
+    np.random.seed(seed), random.seed(seed + 1), seed_compiled(seed)
+
+
+def test_a_seeded_block_goes_on_where_it_stopped_and_leaves_the_callers_generators():
+    seed_all(5)
+    inside = [draws(), draws()]
+    seed_all(9)
+    outside = [draws(), draws()]
+    seed_all(9)
+    block = RegisteredCode("order", draws).seeded(5)
+    for expected_inside, expected_outside in zip(inside, outside, strict=True):
+        with block:
+            assert draws() == expected_inside
+        assert draws() == expected_outside
+
+
+def test_a_worker_draws_from_its_own_global_generators_and_not_from_copies():
+    sent = pickle.loads(pickle_for_worker([random.shuffle, random.random, np.random.rand]))
+    assert [each.__self__ for each in sent] == [random.random.__self__] * 2 + [np.random.rand.__self__]
 
 
 def test_a_fault_in_a_module_beside_a_plugin_gives_that_modules_line(tmp_path, monkeypatch):
@@ -133,28 +218,30 @@ def test_a_fault_in_a_module_beside_a_plugin_gives_that_modules_line(tmp_path, m
 
 def test_a_global_changed_later_and_a_closure_count():
     weights = np.zeros(3)
-    code = Code("order", lambda: partial(sum, weights))
+    code = RegisteredCode("order", lambda: partial(sum, weights))
     before = code.digest()
     weights[1] = 1
     assert code.digest() != before
 
 
 @pytest.mark.parametrize(("above", "inside"), [("import my_helpers", "pass"), ("", "import my_helpers")])
-def test_a_plugins_file_and_the_modules_it_imports_count(tmp_path, monkeypatch, above, inside):
-    monkeypatch.setattr(sys, "path", sys.path.copy())
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+def test_a_plugins_file_counts_for_its_source_and_its_modules_for_caches(tmp_path, monkeypatch, above, inside):
+    monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path)])
+    (tmp_path / "my_helpers.py").write_text("KEEP = 3")
+    helpers = import_module("my_helpers")
+    monkeypatch.setitem(sys.modules, "my_helpers", sys.modules.pop("my_helpers"))
 
-    def digest(helper, comment=""):
-        (tmp_path / "my_helpers.py").write_text(helper)
-        monkeypatch.delitem(sys.modules, "my_helpers", raising=False)
+    def loaded(more=""):
         plugin = f"{above}\nfrom pursuit_mesa import add_order\n@add_order\n"
-        plugin += f"def mine(p, n, rng): {inside}; return p[: my_helpers.KEEP]"
-        (tmp_path / "mine.py").write_text(plugin + comment)
+        (tmp_path / "mine.py").write_text(f"{plugin}def mine(p, n, rng): {inside}; return p[: my_helpers.KEEP]{more}")
         load_plugin(tmp_path / "mine.py")
-        return METHODS["mine"].code.digest()
+        return METHODS["mine"].code
 
-    assert digest("KEEP = 3") == digest("KEEP = 3")
-    assert len({digest("KEEP = 3"), digest("KEEP = 30"), digest("KEEP = 3", "\nOTHER = 1")}) == 3
+    first, again, code = loaded(), loaded(), loaded("\nOTHER = 1")
+    assert first.source_digest == again.source_digest != code.source_digest
+    assert code.plugin == str(tmp_path / "mine.py")
+    key, helpers.KEEP = code.digest(), 30
+    assert code.digest() != key
 
 
 @pytest.mark.parametrize(

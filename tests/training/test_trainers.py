@@ -25,7 +25,9 @@ from pursuit_mesa import (
 )
 from pursuit_mesa.games.pursuit.states import state_of
 from pursuit_mesa.support.seeds import derive_seed
+from pursuit_mesa.support.settings import UnusedSettingWarning
 from pursuit_mesa.training import planner
+from pursuit_mesa.training.method import METHODS, class_schedule, class_switches
 
 
 def letters(sequence):
@@ -52,8 +54,17 @@ def numbers(sequence):
 def test_schedules_take_each_classs_first_episodes(rules, batch, order, ratio, expected):
     sequence = BatchTrainer(rules, ratio=ratio).arrange(batch, order, 10)
     assert letters(sequence) == expected
+    assert class_schedule(METHODS[order], 10, Learning(ratio=ratio)).tolist() == [each == "P" for each in expected]
     assert numbers(sequence.positive) == numbers(batch.positive[: expected.count("P")])
     assert numbers(sequence.negative) == numbers(batch.negative[: expected.count("N")])
+
+
+def test_which_methods_are_schedules_and_where_they_change_class():
+    learning = Learning(ratio=0.75, passes=2)
+    assert class_schedule(METHODS["mixed"], 10, learning).tolist() == [0.8] * 10  # 7.5 successes round to 8
+    assert [class_schedule(METHODS[name], 10, learning) for name in ("QL", "prioritised", "cloning")] == [None] * 3
+    assert class_switches(METHODS["PN"], 10, learning) == {8: "negative", 10: "positive", 18: "negative"}
+    assert [class_switches(METHODS[name], 10, learning) for name in ("P", "mixed", "P1N1", "QL")] == [{}] * 4
 
 
 def test_mixed_shuffles_the_episodes_of_pn_by_seed(rules, batch):
@@ -241,25 +252,63 @@ def test_hunters_that_always_explore_play_the_random_episodes(rules):
 @pytest.mark.parametrize(
     ("attempt", "words"),
     [
-        (
-            lambda rules: train_online(rules, 5, Learning(learner="nonsense")),
-            "learner = 'nonsense' .* QL would not use",
-        ),
-        (lambda rules: train_online(rules, 5, Learning(m=1)), "m = 1 .* QL would not use it"),
-        (lambda rules: train_growing(rules, tries=5), "tries = 5"),
-        (lambda rules: BatchTrainer(rules, epsilon=0.1), "epsilon = 0.1"),
         (lambda rules: BatchTrainer(rules, random_hunters=2), "one of the 2 hunters has to learn"),
         (lambda rules: td_errors(QTable(rules), collect(Rules(size=9), 3, 0)), "other rules: size = 9"),
-        (lambda rules: train_online(rules, 1, initial=QTable(rules, Learning(random_hunters=1))), "random_hunters = 1"),
+        (lambda rules: train_online(rules, 1, Learning(random_hunters=1), initial=QTable(rules)), "random_hunters = 0"),
+        (lambda rules: train_online(rules, 1, initial=Policy.random(rules)), "initial should be of type QTable"),
         (lambda rules: add_order(print, uses="trys"), "did you mean 'tries'"),
         (lambda rules: Learning(anneal=0.9), "needs an epsilon or a start_tau"),
         (lambda rules: Learning(epsilon=0.1, start_tau=3), "only one of them"),
         (lambda rules: BatchTrainer(rules).train(collect(rules, 5, 0), "QL", 5), "not an order"),
     ],
 )
-def test_a_setting_is_used_or_refused(rules, attempt, words):
+def test_what_cannot_be_done_is_refused(rules, attempt, words):
     with pytest.raises(PursuitError, match=words):
         attempt(rules)
+
+
+@pytest.mark.parametrize(
+    ("train", "message"),
+    [
+        (lambda batch, **named: train_online(batch.rules, 5, Learning(**named)), "passes = 2, m = 3 are .* QL"),
+        (lambda batch, **named: train_growing(batch.rules, max_iterations=1, **named).q, "ratio = 0.5 is .* growing"),
+        (lambda batch, **named: BatchTrainer(batch.rules, **named).train(batch, "P", 5), "ratio = 0.5, m = 3 are"),
+        (lambda batch, **named: BatchTrainer(batch.rules, **named).replay(batch[:5]), "ratio = 0.5, m = 3 are"),
+    ],
+)
+def test_an_unused_setting_gets_one_warning_at_the_users_line_and_no_table_claims_it(batch, train, message):
+    with pytest.warns(UnusedSettingWarning, match=message) as warned:
+        q = train(batch, alpha=0.3, ratio=0.5, passes=2, m=3)
+    assert [each.filename for each in warned] == [__file__]
+    assert q.learning.alpha == 0.3
+    for name, value in {"ratio": 0.5, "passes": 2, "m": 3}.items():
+        assert (getattr(q.learning, name) == value) != (f"{name} = " in str(warned[0].message))
+
+
+def test_a_trainer_warns_once_and_not_of_what_it_has_used(rules, batch):
+    trainer = BatchTrainer(rules, ratio=0.5, learner="average", alpha=0.3, leniency=2)
+    with pytest.warns(UnusedSettingWarning, match="^alpha = 0.3, leniency = 2 are not used by PN with .* average$"):
+        sequence = trainer.arrange(batch, "PN", 10)
+    assert trainer.replay(sequence).learning == Learning(learner="average")
+
+
+@pytest.mark.parametrize(
+    "go_on",
+    [
+        lambda q, batch, **named: train_online(q.rules, 3, Learning(**named), 0, q),
+        lambda q, batch, **named: train_growing(q.rules, None, 0, q, max_iterations=1, **named).q,
+        lambda q, batch, **named: BatchTrainer(q.rules, **named).train(batch, "P", 3, initial=q),
+        lambda q, batch, **named: BatchTrainer(q.rules, Learning(**named)).replay(batch[:3], initial=q),
+    ],
+)
+def test_an_initial_table_keeps_the_settings_that_are_not_named(rules, batch, go_on):
+    own = {"alpha": 0.5, "tau": 2.0, "shared": False}
+    q = QTable(rules, Learning(**own, tries=7))  # which none of these uses, and the user did not name
+    assert go_on(q, batch).learning.changed() == own
+    assert go_on(q, batch, alpha=0.01).learning.changed() == {"tau": 2.0, "shared": False}
+    np.testing.assert_array_equal(
+        go_on(q, batch).array, go_on(QTable(rules, Learning(shared=False)), batch, **own).array
+    )
 
 
 def test_a_diluted_policy_by_hand(rules):
