@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic.fields import FieldInfo
 
 from pursuit_mesa.support.errors import PursuitError, known_names
+from pursuit_mesa.support.names import TAKEN_NAMES
 from pursuit_mesa.support.plugins import RegisteredCode, decorator, functions_in
 from pursuit_mesa.support.registry import Registry
 
@@ -23,15 +24,7 @@ _FIELDS = [
 STEP = np.dtype((np.record, np.dtype(_FIELDS, align=True)))
 Steps = NDArray[Any]
 
-# A learner's parameter becomes a keyword, a flag and a column of results, so it cannot have the name of another.
-TAKEN = """alpha gamma tau shared learner ratio passes decay hysteresis random_hunters m epsilon start_tau anneal tries
-parameters game size view success flee judge max_rounds success_reward failure_reward step_reward hunters placement
-slip simultaneous memory reward
-method methods order episodes budgets trial trials seed preset unit expertise evaluation_episodes
-evaluation_rounds evaluation_tau rules learning out workers plugin plugins force json file points initial settings
-failure timeout steps capture_time collected discarded_timeouts run x measure mean sd low high missing statistic
-estimate claim claim_verdict check verdict difference effect_size p test label chance_better cells rank log_ratio score
-note tolerance patience max_iterations"""
+TAKEN = " ".join(TAKEN_NAMES)  # OLD NAME
 
 
 class RuleSettings(NamedTuple):
@@ -93,7 +86,7 @@ def _learner(code: RegisteredCode, uses: tuple[str, ...]) -> Learner:
 def _field(code: RegisteredCode, parameter: inspect.Parameter) -> FieldInfo:
     """Its type is its annotation, or else that of its default."""
     name, default = parameter.name, parameter.default
-    if name in TAKEN.split() or name != name.lower():
+    if name in TAKEN_NAMES or name != name.lower():
         raise PursuitError(
             f"learner {code.name!r} cannot have a parameter {name!r}: it needs an unused lower-case name"
         )

@@ -18,14 +18,18 @@ MAY_GO_UNUSED = ("alpha", "gamma", "tau", "shared", "ratio", "passes", "decay", 
 
 
 class Learning(Settings):
-    """How hunters learn from episodes and act on what they learned. A learner's own parameters are keywords too."""
+    """How players learn from episodes and act on what they learned, as in `Learning(alpha=0.1, learner="backward")`.
+
+    Every field is a keyword, and so is each parameter of a learner, such as `leniency`. The defaults are the paper's.
+    `Learning.flat_fields()` has them all with their descriptions, and `pursuit train --help` prints them.
+    """
 
     alpha: float = Field(0.01, gt=0, le=1)
     """Learning rate α."""
     gamma: float = Field(0.99, ge=0, le=1)
     """Discount γ."""
-    tau: float = Field(0.1, gt=0)
-    """Temperature τ of Boltzmann selection."""
+    tau: float = Field(0.1, ge=0)
+    """Temperature τ of Boltzmann selection; 0 is greedy."""
     shared: bool = True
     """One Q-table for all hunters, or one each."""
     learner: str = "forward"

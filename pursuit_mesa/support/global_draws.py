@@ -1,12 +1,10 @@
 """Seeding the global random generators around a user's code, which may draw from them or call a library that does."""
 
-import io
 import random
 from contextvars import ContextVar
 from threading import Lock
 from typing import Any
 
-import cloudpickle
 import numpy as np
 from numba import _helperlib
 
@@ -63,21 +61,3 @@ class GlobalDraws(CompiledDraws):
         states, self._states = self._states, (np.random.get_state(), random.getstate())
         np.random.set_state(states[0])
         random.setstate(states[1])
-
-
-def pickle_for_worker(thing: Any) -> bytes:
-    """Like `cloudpickle.dumps`, but after `from random import shuffle` a worker uses its own generator, not a copy."""
-    _WorkerPickler(pickled := io.BytesIO()).dump(thing)
-    return pickled.getvalue()
-
-
-class _WorkerPickler(cloudpickle.Pickler):
-    def reducer_override(self, thing: Any) -> Any:
-        for number, generator in enumerate(GENERATORS):
-            if thing is generator:
-                return _generator, (number,)
-        return super().reducer_override(thing)
-
-
-def _generator(number: int) -> Any:
-    return GENERATORS[number]

@@ -10,11 +10,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from pursuit_mesa.support.cancel import Cancelled
 from pursuit_mesa.support.errors import PursuitError
 
+_plugin_folders: set[Path] = set()
 _loading = ContextVar[str | None]("the plugin that is being loaded", default=None)
 in_added_code = ContextVar("whether a user's code is running", default=False)
 
@@ -30,7 +32,8 @@ def load_plugin(path: str | Path) -> None:
         path: The file. It may import the modules beside it.
     """
     Path(path).read_bytes()  # a file that cannot be read is no fault of its code
-    sys.path += {str(Path(path).resolve().parent)} - {*sys.path}
+    sys.path += {str(folder := Path(path).resolve().parent)} - {*sys.path}
+    _plugin_folders.add(folder)
     token = _loading.set(str(path))
     try:
         runpy.run_path(str(path))
@@ -88,10 +91,13 @@ class RegisteredCode:
         except Exception as error:
             if self.is_ours or isinstance(error, (Cancelled, MemoryError, PluginError, *passed_on)):
                 raise
-            cause = _describe(error, self.file, self.line)
-            raise PluginError(f"{self.kind} {self.name!r} failed: {cause}", self.kind) from error
+            raise PluginError(f"{self.kind} {self.name!r} failed: {self.describe(error)}", self.kind) from error
         finally:
             in_added_code.reset(token)
+
+    def describe(self, error: Exception) -> str:
+        """Where in this code an error arose and what it says, as "file, line 3: KeyError: 'x'"."""
+        return _describe(error, self.file, self.line)
 
     blamed = reporting_errors  # OLD NAME
 
@@ -102,6 +108,17 @@ class RegisteredCode:
 
 
 Code = RegisteredCode  # OLD NAME
+
+
+def modules_beside_plugins() -> list[ModuleType]:
+    """The modules and packages that have been imported from a plugin's folder. Another machine may lack them."""
+    found = []
+    for name, module in list(sys.modules.items()):
+        if "." not in name and name != "pursuit_mesa" and (file := getattr(module, "__dict__", {}).get("__file__")):
+            path = Path(file).resolve()
+            if (path.parent if path.stem == "__init__" else path).parent in _plugin_folders:
+                found.append(module)
+    return found
 
 
 def plugins_of(added: Iterable[RegisteredCode]) -> list[str]:

@@ -37,7 +37,7 @@ def _made(subclass: Any, name: str | None) -> Method:
         method.demand = partial(_checked, code, method.demand, _valid_demand)
         method.uses = partial(_checked, code, method.uses, _valid_uses)
         method.continues = partial(_checked, code, method.continues, bool)
-        method.require_possible = code.reporting_errors(PursuitError)(method.require_possible)
+        method.require_possible = partial(_checked_refusal, code, method.require_possible)
         method.snapshots = partial(_checked_snapshots, code, method.snapshots)
     return method
 
@@ -47,6 +47,13 @@ def _checked(
 ) -> Any:
     with code.reporting_errors():
         return check(ask(*given, **named))
+
+
+def _checked_refusal(
+    code: RegisteredCode, require_possible: Callable[..., None], rules: Any, learning: Learning
+) -> None:
+    with code.reporting_errors(PursuitError):  # a refusal is no fault
+        require_possible(rules, learning)
 
 
 def _valid_demand(demand: Any) -> Demand | None:

@@ -14,9 +14,9 @@ import pytest
 
 from pursuit_mesa import PursuitError, load_plugin
 from pursuit_mesa.support import limits
-from pursuit_mesa.support.global_draws import pickle_for_worker
 from pursuit_mesa.support.plugins import RegisteredCode
 from pursuit_mesa.support.settings import Settings
+from pursuit_mesa.support.shipping import pickle_for_worker
 from pursuit_mesa.training.method import METHODS
 
 CELL = """
@@ -206,6 +206,18 @@ def test_a_seeded_block_goes_on_where_it_stopped_and_leaves_the_callers_generato
 def test_a_worker_draws_from_its_own_global_generators_and_not_from_copies():
     sent = pickle.loads(pickle_for_worker([random.shuffle, random.random, np.random.rand]))
     assert [each.__self__ for each in sent] == [random.random.__self__] * 2 + [np.random.rand.__self__]
+
+
+def test_a_worker_gets_the_modules_beside_a_plugin(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (tmp_path / "shipped_helper.py").write_text("def half(x):\n    return x / 2")
+    plugin = "import shipped_helper, pursuit_mesa\n@pursuit_mesa.add_order\ndef mine(x): return shipped_helper.half(x)"
+    (tmp_path / "mine.py").write_text(plugin)
+    load_plugin(tmp_path / "mine.py")
+    sent = pickle_for_worker(METHODS["mine"])
+    del sys.modules["shipped_helper"]
+    sys.path.remove(str(tmp_path.resolve()))
+    assert pickle.loads(sent).code.function(3) == 1.5
 
 
 def test_a_fault_in_a_module_beside_a_plugin_gives_that_modules_line(tmp_path, monkeypatch):

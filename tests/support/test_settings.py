@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from pursuit_mesa import Experiment, Learning, PursuitError, Rules
-from pursuit_mesa.learning.registry import LEARNERS, TAKEN
+from pursuit_mesa.learning.registry import LEARNERS
+from pursuit_mesa.support.names import TAKEN_NAMES
 from pursuit_mesa.support.settings import Settings
 from pursuit_mesa.training.online import Stopping
 
@@ -62,7 +63,7 @@ def test_numpys_values_become_pythons():
 
 def test_no_learner_can_take_the_name_of_a_setting():
     own = {name for learner in LEARNERS.values() for name in learner.parameters}
-    assert {*Experiment.flat_fields(), *Stopping.flat_fields()} - own <= set(TAKEN.split())
+    assert {*Experiment.flat_fields(), *Stopping.flat_fields()} - own <= TAKEN_NAMES
 
 
 def test_every_built_in_learner_is_listed_before_any_training_is_imported():

@@ -1,5 +1,6 @@
 """Methods that are no orders: behaviour cloning, and users' own."""
 
+import pickle
 from collections import Counter
 
 import numba
@@ -26,6 +27,7 @@ from pursuit_mesa import (
     add_order,
     run_experiment,
 )
+from pursuit_mesa.support.shipping import pickle_for_worker
 from pursuit_mesa.training.method import METHODS, TrainingTask, train
 
 
@@ -89,6 +91,8 @@ def test_a_method_takes_a_name_and_hands_its_settings_to_a_trainer_without_a_war
     assert add_method(name="half")(Share) is Share
     assert "Share" not in METHODS
     expected = BatchTrainer(rules).train(batch, "P", 5)
+    np.testing.assert_array_equal(trained("half", batch, 10, ratio=0.5).array, expected.array)
+    METHODS.add(pickle.loads(pickle_for_worker(METHODS["half"])))
     np.testing.assert_array_equal(trained("half", batch, 10, ratio=0.5).array, expected.array)
 
 
