@@ -1,52 +1,65 @@
-"""The floor under every learning curve: hunters that see the whole board and never fail."""
+"""The floor under every learning curve: players that see the whole state and never fail."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pursuit_mesa.engine.chain import Vector, chain_of, pull
-from pursuit_mesa.games.pursuit.lookup import cached_by_rules, tables
-from pursuit_mesa.games.pursuit.rules import Rules
-from pursuit_mesa.games.pursuit.starts import Start, starts_of
+from pursuit_mesa.engine.chain import Vector, pull, start_mass
 from pursuit_mesa.support.cancel import checkpoint
 from pursuit_mesa.support.compiled import compiled
+from pursuit_mesa.support.errors import require_type
+from pursuit_mesa.tables.game import Game, cached_by_game
+from pursuit_mesa.tables.outcomes import SUCCESS
+from pursuit_mesa.tables.tables import CHANCE
 
 MAX_SWEEPS = 2000
 
 
-def optimum(rules: Rules, start: Start = None) -> float:
-    """The fewest rounds that such hunters need on average, by value iteration with no cap on rounds.
+def optimum(rules: Game, start: Any = None) -> float:
+    """The fewest rounds that players need on average if they see everything and may never fail.
 
-    Infinite where they cannot be sure to succeed.
+    Args:
+        rules: The game. Its `max_rounds` is ignored.
+        start: Where episodes begin, as for `evaluate`.
+
+    Returns:
+        The mean rounds, by value iteration; infinite if the players cannot be sure to succeed.
     """
-    starts = starts_of(rules, start)
-    return 1 + float(_later_rounds(rules)[starts.turn, starts.states].mean())
+    require_type("rules", rules, Game)
+    rules = rules.model_copy(update={"max_rounds": 1, "memory": False, "simultaneous": False})  # they see it all
+    mass, mover = start_mass(rules, start)
+    nodes = np.flatnonzero(mass)
+    return 1 + float(_later_rounds(rules)[mover, nodes] @ mass[nodes])
 
 
-@cached_by_rules("view", "max_rounds", "placement")
-def _later_rounds(rules: Rules) -> Vector:
-    """[turn, state]: the rounds to go after this one."""
-    game, chain = tables(rules), chain_of(rules, None)
-    rounds = np.append(np.zeros(game.states), [0, np.inf])  # to go from the beginning of a round
-    later = np.empty(game.after.shape[:2])
+@cached_by_game
+def _later_rounds(rules: Game) -> Vector:
+    """[mover, node]: the rounds to go after this one."""
+    graph = rules.tables.graph
+    rounds = np.append(np.zeros(graph.live), np.where(graph.outcomes == SUCCESS, 0, np.inf))  # as a round begins
+    later, openings = np.tile(rounds, (len(graph.after), 1)), graph.sizes[0]
     for _ in range(MAX_SWEEPS):
         checkpoint()
-        later[-1] = pull(chain, rules.hunters, rounds)
-        for hunter in reversed(range(rules.hunters)):
-            _least(later[hunter + 1], game.after[hunter], later[hunter])
+        worth = rounds
+        for mover in reversed(range(len(later))):
+            if graph.players[mover] == CHANCE:
+                later[mover] = pull(graph, mover, worth)
+            else:
+                _least(worth, graph.after[mover, : graph.sizes[mover]], graph.widths[mover], later[mover])
+            worth = later[mover]
         with np.errstate(invalid="ignore"):
-            growing = 1 + later[0, :-2] - rounds[:-2] > 1e-11
-        rounds[:-2] = 1 + later[0, :-2]
+            growing = 1 + worth[:openings] - rounds[:openings] > 1e-11
+        rounds[:openings] = 1 + worth[:openings]
         if not growing.any():
             break
-    later[:, :-2][:, growing] = np.inf
+    later[:, :openings][:, growing] = np.inf
     return later
 
 
 @compiled
-def _least(worth: Vector, after: NDArray[Any], least: Vector) -> None:
-    for state in range(len(after)):
-        least[state] = np.inf
-        for target in after[state]:
-            least[state] = min(least[state], worth[target])
+def _least(worth: Vector, after: NDArray[Any], actions: int, least: Vector) -> None:
+    for node in range(len(after)):
+        least[node] = np.inf
+        for action in range(actions):
+            least[node] = min(least[node], worth[after[node, action]])

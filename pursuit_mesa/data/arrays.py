@@ -9,16 +9,15 @@ from pursuit_mesa.data.moves import Moves
 from pursuit_mesa.data.observations import PLANES, observations_of
 from pursuit_mesa.data.transitions import Transitions, transitions_of
 from pursuit_mesa.games.pursuit.board import FAILURE, SUCCESS, TIMEOUT
-from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.support.limits import require_memory
 
 
-def to_arrays(rules: Rules, moves: Moves) -> dict[str, NDArray[Any]]:
+def to_arrays(rules: Any, moves: Moves) -> dict[str, NDArray[Any]]:
     lengths = moves.episodes["length"]
     count = int(lengths.sum())
     require_memory(count * (2 * rules.view**2 * len(PLANES) + 100), f"making arrays of {count:,} transitions")
-    found = transitions_of(rules, moves)
-    order = np.lexsort((found.hunter, np.repeat(np.arange(len(lengths)), lengths)))
+    found = transitions_of(rules.tables, moves)
+    order = np.lexsort((found.player, np.repeat(np.arange(len(lengths)), lengths)))
     found = Transitions._make(each[order] for each in found)
     return {
         "observations": observations_of(found.view, rules),
@@ -28,5 +27,5 @@ def to_arrays(rules: Rules, moves: Moves) -> dict[str, NDArray[Any]]:
         "terminals": np.isin(found.outcome, (SUCCESS, FAILURE)),
         "timeouts": found.outcome == TIMEOUT,
         "episode": np.repeat(moves.episodes["number"].astype(np.int64), lengths),
-        "hunter": found.hunter + 1,
+        "hunter": found.player + 1,
     }

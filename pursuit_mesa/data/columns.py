@@ -16,7 +16,8 @@ from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.limits import require_memory
 from pursuit_mesa.support.settings import THOUSANDS
 
-BYTES_PER_ROW = 80  # at the peak of reading a batch, if its rows have to be sorted
+DECIMALS = range(2, 7)  # that people round a table's numbers to
+BYTES_PER_ROW = 120  # at the peak of reading a batch, if its rows have to be sorted
 
 
 class Columns:
@@ -62,7 +63,7 @@ class Columns:
         column, dtype = self[name], np.min_scalar_type(-highest - 2)
 
         def convert(text: str) -> float:
-            is_right = is_whole(text) and lowest <= number(text) <= highest
+            is_right = is_whole(text, max(highest, -lowest)) and lowest <= number(text) <= highest
             return number(text) if is_right else highest + 1 if optional and not text else lowest - 1
 
         if pd.api.types.is_integer_dtype(column):  # as we save them: no need to look at texts
@@ -75,12 +76,18 @@ class Columns:
         self.refuse_cells(name, wrong, f"a whole number from {lowest:,} to {highest:,}, in plain digits")
         return values
 
-    def words(self, name: str, known: Sequence[str], optional: bool = False) -> NDArray[np.int8]:
-        """Positions in `known`, in any letter case. An empty cell, if allowed, reads as -1."""
-        positions = {word: position for position, word in enumerate(known)} | {"": -1}
-        codes = self._converted(name, lambda text: positions.get(text.lower(), -2), np.int8)
-        self.refuse_cells(name, codes < (-1 if optional else 0), f"one of {', '.join(known)}")
-        return codes
+    def words(self, name: str, known: Sequence[str], optional: bool = False, expected: str = "") -> NDArray[Any]:
+        """Positions in `known`, whatever the letter case and spacing. An empty cell, if allowed, reads as -1."""
+        codes, texts = self.distinct(name)
+        exact = {word: position for position, word in enumerate(known)}
+        exact[""] = exact.get("None", -1)  # which pandas reads as an empty cell
+        loose: dict[str | float, int] = {}
+        for position, word in enumerate(known if set(texts) - exact.keys() else ()):
+            loose[_meaning(word)] = -2 if _meaning(word) in loose else position
+        positions = [exact[text] if text in exact else loose.get(_meaning(text), -2) for text in texts]
+        found = np.array(positions, np.min_scalar_type(-len(known) - 2)).take(codes)
+        self.refuse_cells(name, found < (-1 if optional else 0), expected or f"one of {', '.join(known)}")
+        return found
 
     def constant(self, name: str) -> str | None:
         """The one value that a column repeats on every row, as written; None if the column is absent or empty."""
@@ -128,9 +135,19 @@ def number(text: str) -> float:
         return math.nan
 
 
-def is_whole(text: str) -> bool:
-    """2.0 is, but 2.000 may mean two thousand."""
-    return number(text).is_integer() and not THOUSANDS.fullmatch(text)
+def is_whole(text: str, largest: float = math.inf) -> bool:
+    """2.0 is. So is 2.000, but only where it cannot mean two thousand, which would be past the `largest` allowed."""
+    return number(text).is_integer() and not (THOUSANDS.fullmatch(text) and 1000 * abs(number(text)) <= largest)
+
+
+def is_rounded(written: Any, exact: Any) -> Any:
+    """Whether numbers are the exact ones, but for rounding to a float32 or to some decimals."""
+    return np.any([np.isclose(written, each, 1e-6, 0) for each in (exact, *(np.round(exact, n) for n in DECIMALS))], 0)
+
+
+def rounding_of(values: NDArray[np.float64]) -> float:
+    """How far these numbers may be from the ones that they were rounded from, going by their decimals."""
+    return next((0.5 / 10**n for n in DECIMALS if np.allclose(values, values.round(n), rtol=2e-7, atol=0)), 0.0)
 
 
 def _integers(column: pd.Series) -> tuple[NDArray[np.integer], NDArray[np.bool_]]:
@@ -144,7 +161,7 @@ def _integers(column: pd.Series) -> tuple[NDArray[np.integer], NDArray[np.bool_]
 
 
 def _meaning(text: str) -> str | float:
-    return number(text) if math.isfinite(number(text)) else text.lower()
+    return number(text) if math.isfinite(number(text)) else "".join(text.lower().split())
 
 
 def _without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:

@@ -1,4 +1,7 @@
-"""The checks that need whole episodes: whatever the rules could not have produced is refused."""
+"""Turning rows into episodes. Whatever the game could not have produced is refused.
+
+The rows' moves are retraced through the game's tables. The transitions that this gives must then be the rows.
+"""
 
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
@@ -7,16 +10,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pursuit_mesa.data.columns import refuse_rows
+from pursuit_mesa.data.columns import is_rounded, refuse_rows
+from pursuit_mesa.data.layout import NO_VIEW, Layout
 from pursuit_mesa.data.moves import EPISODE, Moves
-from pursuit_mesa.data.prey_path import prey_path
-from pursuit_mesa.data.transitions import at_next_move, last_moves, turns, views_seen
-from pursuit_mesa.games.pursuit import turn
-from pursuit_mesa.games.pursuit.board import ACTIONS, TIMEOUT
-from pursuit_mesa.games.pursuit.lookup import Tables, tables, view_table
-from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.data.retrace import Logged, retrace
+from pursuit_mesa.data.transitions import NO_OUTCOME, transitions_of
 from pursuit_mesa.support.cancel import checkpoint
-from pursuit_mesa.support.compiled import compiled
+from pursuit_mesa.tables.outcomes import TIMEOUT
 
 ROWS_AT_ONCE = 250_000
 EPISODES_PER_SEED = 2**31
@@ -31,14 +31,15 @@ class Rows(NamedTuple):
 
     label: pd.Index  # what an error calls the row
     episode: NDArray[np.int64]  # its number, plus `EPISODES_PER_SEED` for each seed met before its own
-    place: NDArray[np.int32]  # see `turn.py`
-    hunter: NDArray[np.int8]
+    position: NDArray[np.int32]  # of the episode, in the sequence that was saved
+    move: NDArray[np.int32]  # counted from 0 at the beginning of round 1
     state: NDArray[Any]
-    prey_x: NDArray[np.int8]
-    prey_y: NDArray[np.int8]
-    action: NDArray[np.uint8]
+    origin: NDArray[np.uint16]
+    view: NDArray[np.int32]
+    action: NDArray[Any]
+    reward: NDArray[np.float64]
     next_view: NDArray[np.int32]
-    outcome: NDArray[np.int8]  # -1 if empty
+    outcome: NDArray[np.int8]
     partial: NDArray[np.bool_]
 
     @classmethod
@@ -56,111 +57,76 @@ class Rows(NamedTuple):
         begins[1:] = self.episode[1:] != self.episode[:-1]
         return begins
 
+    def refuse(self, wrong: NDArray[np.bool_], why: Any) -> None:
+        def explained(row: int) -> str:
+            return f"in episode {self.episode[row] % EPISODES_PER_SEED}, {why(row) if callable(why) else why}"
 
-def checked_moves(rules: Rules, rows: Rows, may_end_midway: bool) -> Moves:
+        refuse_rows(self.label, wrong, explained)
+
+
+def checked_moves(layout: Layout, rows: Rows, may_end_midway: bool) -> Moves:
     """The finished episodes in rows that are in order."""
     firsts, count = np.flatnonzero(rows.begins), len(rows.label)
     cuts = [*firsts[np.diff(firsts // ROWS_AT_ONCE, prepend=-1) > 0], count]
-    episodes = [np.zeros(0, EPISODE)]
+    pays = np.zeros(count if len(layout.game.tables.graph.pays) else 0)
+    moves, episodes = Moves(np.zeros(0, EPISODE), np.zeros_like(rows.state), rows.action, pays), []
     for begin, end in pairwise(cuts):
         checkpoint()
-        episodes.append(_Episodes(rules, rows.at(slice(begin, end)), may_end_midway and end == count).records())
-        episodes[-1]["begin"] += begin
-    return Moves(np.concatenate(episodes), rows.state, rows.action)
+        piece = rows.at(slice(begin, end))
+        records = _records(layout, piece, may_end_midway and end == count)
+        _check_moves(layout, piece, Moves(records, *(array[begin:end] for array in moves[1:])))
+        records["begin"] += begin
+        episodes.append(records)
+    return moves._replace(episodes=np.concatenate([moves.episodes, *episodes]))
 
 
-class _Episodes:
-    def __init__(self, rules: Rules, rows: Rows, may_end_midway: bool) -> None:
-        self.rules, self.rows, self.game, self.begins = rules, rows, tables(rules), rows.begins
-        self.firsts = np.flatnonzero(self.begins)
-        self.lengths = np.diff(self.firsts, append=len(self.begins))
-        self.lasts = self.firsts + self.lengths - 1
-        self.first, self.last = rows.at(self.firsts), rows.at(self.lasts)
-        self.starts = np.array([self.first.prey_x, self.first.prey_y])
-        self.endings = _successors(self.game, self.last.hunter, self.last.state, self.last.action)
-        self._check_turns()
-        self._check_boards()
-        self._check_endings(may_end_midway)
-        self._check_last_moves()
+def _records(layout: Layout, rows: Rows, may_end_midway: bool) -> NDArray[Any]:
+    """Of the finished episodes, none of whose moves may be missing or repeated."""
+    begins, players = rows.begins, layout.game.players
+    firsts = np.flatnonzero(begins)
+    lengths = np.diff(firsts, append=len(begins))
+    first, last, gaps = rows.at(firsts), rows.at(firsts + lengths - 1), rows.move - np.roll(rows.move, 1)
+    gaps[firsts] = 1
+    rows.refuse((gaps == 0) & np.roll(begins, 1), REPEATED_NUMBERS)
+    rows.refuse(gaps == 0, "this move appears twice")
+    gaps[firsts] += first.move > np.where(first.partial, players, 0)
+    rows.refuse(gaps > 1, "a move is missing before this one")
 
-    def records(self) -> NDArray[Any]:
-        records, outcomes = np.zeros(len(self.firsts), EPISODE), self.last.outcome
-        records["number"], records["outcome"] = self.first.episode % EPISODES_PER_SEED, outcomes
-        records["begin"], records["length"] = self.firsts, self.lengths
-        records["first"], records["rounds"] = self.first.place, turns(self.rules)[0][self.last.place]
-        records["prey_x"], records["prey_y"] = self.starts
-        records["final"] = self._final_states()
-        return records[outcomes >= 0]
+    is_open = ~np.logical_or.reduceat(rows.outcome != NO_OUTCOME, firsts)
+    may_be_open = last.partial | (may_end_midway & (firsts == firsts[-1]))
+    cut_short = (last.outcome == NO_OUTCOME) & ~(is_open & may_be_open)
+    last.refuse(cut_short, "the moves after this one are missing; is the table truncated?")
+    early = (last.outcome == TIMEOUT) & (last.move != players * layout.game.max_rounds - 1)
+    last.refuse(early, f"this move cannot time out under max_rounds = {layout.game.max_rounds}; is a move missing?")
 
-    def _refuse(self, rows: Rows, wrong: NDArray[np.bool_], why: str) -> None:
-        refuse_rows(rows.label, wrong, lambda row: f"in episode {rows.episode[row] % EPISODES_PER_SEED}, {why}")
-
-    def _check_turns(self) -> None:
-        gaps = self.rows.place - np.roll(self.rows.place, 1)
-        gaps[self.firsts] = 1
-        self._refuse(self.rows, (gaps == 0) & np.roll(self.begins, 1), REPEATED_NUMBERS)
-        self._refuse(self.rows, gaps == 0, "this move appears twice")
-        second_round = turn.place_of(turn.clock_at(2, 0, self.rules.hunters), self.rules.hunters)
-        gaps[self.firsts] += self.first.place > np.where(self.first.partial, second_round, 0)
-        self._refuse(self.rows, gaps > 1, "a move is missing before this one")
-
-    def _check_boards(self) -> None:
-        rows, why = self.rows, "this board cannot follow from the move before under these rules"
-        self._refuse(rows, ~(self.begins | _follows(self.game, rows.hunter, rows.state, rows.action)), why)
-        x, y = prey_path(self.rules, self.starts, self.lengths, rows.hunter, rows.state, rows.action)
-        self._refuse(rows, (x != rows.prey_x) | (y != rows.prey_y), why)
-
-    def _check_endings(self, may_end_midway: bool) -> None:
-        last, live = self.last, self.game.states
-        may_be_open = last.partial.copy()
-        may_be_open[-1] |= may_end_midway and self.game.after[last.hunter[-1], last.state[-1], last.action[-1]] < live
-        cut_short = (last.outcome < 0) & ~may_be_open
-        self._refuse(last, cut_short, "the moves after this one are missing; is the table truncated?")
-
-        ends = (self.endings == live + last.outcome.astype(int)[:, None]).any(axis=1)
-        times_out = last.place == len(turns(self.rules)[0]) - 1
-        possible = np.where(last.outcome == TIMEOUT, times_out, ends | (last.outcome < 0))
-        self._refuse(last, ~possible, "this move cannot give that outcome under these rules; is a move missing?")
-
-    def _check_last_moves(self) -> None:
-        rows, (ended, lasts) = self.rows, last_moves(self.rules, self.firsts, self.lengths)
-        due = np.full_like(rows.outcome, -1)
-        due[lasts] = self.last.outcome[ended]
-        self._refuse(rows, rows.outcome != due, "each hunter's last row, and no other, should hold the outcome")
-        differs = rows.next_view != at_next_move(self.rules, views_seen(self.rules, rows.hunter, rows.state))
-        differs[lasts] = False
-        self._refuse(rows, differs, "the next view is not the hunter's next view")
-
-    def _final_states(self) -> NDArray[Any]:
-        """For each timeout, a last move of the prey that explains all hunters' next views."""
-        ended, lasts = last_moves(self.rules, self.firsts, self.lengths)
-        fits, timed_out = self.endings < self.game.states, self.last.outcome == TIMEOUT
-        options = self.endings * fits
-        shown = view_table(self.rules)[self.rows.hunter[lasts, None], options[ended]]
-        np.logical_and.at(fits, ended, shown == self.rows.next_view[lasts, None])
-        self._refuse(self.last, timed_out & ~fits.any(axis=1), "no last move of the prey gives these next views")
-        return options[np.arange(len(options)), fits.argmax(axis=1)] * timed_out
+    records = np.zeros(len(firsts), EPISODE)
+    records["number"], records["outcome"] = first.episode % EPISODES_PER_SEED, last.outcome
+    records["begin"], records["length"], records["origin"] = firsts, lengths, first.origin
+    records["first"], records["rounds"] = first.move, last.move // players + 1
+    return records[~is_open]
 
 
-def _successors(game: Tables, hunters: NDArray[Any], states: NDArray[Any], actions: NDArray[Any]) -> NDArray[Any]:
-    """[row, option]: what can follow these moves, with the prey's reply if it is next. Options may repeat."""
-    reached = game.after[hunters, states, actions][:, None]
-    chances = game.prey_chances[game.prey_rows[reached[:, 0]]]
-    replies = np.where(chances > 0, np.arange(len(ACTIONS)), chances.argmax(axis=1)[:, None])
-    prey = len(game.after) - 1
-    return np.where(turn.mover(hunters[:, None] + 1, prey) == prey, game.after[prey, reached, replies], reached)
+def _check_moves(layout: Layout, rows: Rows, moves: Moves) -> None:
+    """Fills in the nodes, pays and endings of `moves` on the way."""
+    tables, episodes, follows = layout.game.tables, moves.episodes, f"this {layout.state} cannot follow"
+    follows += " from the move before under these rules"
+    logged = Logged(rows.state, rows.reward, rows.next_view)
+    stuck = retrace(tables.graph, tables.movers, tables.state_of, tables.opening_views, logged, moves)
+    if stuck >= 0:
+        is_stuck, is_last = np.arange(len(rows.label)) == stuck, stuck + 1 in episodes["begin"] + episodes["length"]
+        if not is_last:
+            rows.refuse(np.roll(is_stuck, 1), follows)
+        rows.refuse(is_stuck & (rows.outcome == TIMEOUT), "this move cannot lead to the players' next views")
+        rows.refuse(is_stuck, "this move cannot give that outcome under these rules; is a move missing?")
 
-
-@compiled
-def _follows(game: Tables, hunters: NDArray[Any], states: NDArray[Any], actions: NDArray[Any]) -> NDArray[np.bool_]:
-    """Whether each state is among the `_successors` of the row before, without listing them."""
-    follows, prey = np.zeros(len(states), np.bool_), len(game.after) - 1
-    for row in range(1, len(states)):
-        reached = game.after[hunters[row - 1], states[row - 1], actions[row - 1]]
-        if hunters[row]:
-            follows[row] = reached == states[row]
-        else:
-            for reply in range(len(ACTIONS)):
-                is_possible = game.prey_chances[game.prey_rows[reached], reply] > 0
-                follows[row] |= is_possible & (game.after[prey, reached, reply] == states[row])
-    return follows
+    due, lengths = transitions_of(tables, moves), episodes["length"]
+    if len(due.view) < len(rows.view):  # without the unfinished episodes
+        rows = rows.at(np.arange(len(due.view)) + np.repeat(episodes["begin"] - np.cumsum(lengths) + lengths, lengths))
+    rows.refuse(rows.origin != layout.origins(episodes, due.player, due.state), follows)
+    rows.refuse(rows.view != due.view, f"the view is not what the {layout.player} sees here under these rules")
+    rows.refuse(rows.outcome != due.outcome, f"each {layout.player}'s last row, and no other, should hold the outcome")
+    differs = (rows.next_view != due.next_view) & (due.next_view != NO_VIEW)
+    rows.refuse(differs, f"the next view is not the {layout.player}'s next view")
+    if (wrong := rows.reward != due.reward).any():
+        wrong[wrong] = ~is_rounded(rows.reward[wrong], due.reward[wrong])
+    rows.refuse(wrong, lambda row: f"the reward is {rows.reward[row]:g}, but the rules pay {due.reward[row]:g}")

@@ -1,7 +1,6 @@
 """A batch of finished episodes, stored in a few bytes a move."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -10,50 +9,72 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pursuit_mesa.data import arrays, transitions, transitions_reader
-from pursuit_mesa.data.moves import Moves, split
-from pursuit_mesa.games.pursuit.board import FAILURE, OUTCOMES, SUCCESS, TIMEOUT
-from pursuit_mesa.games.pursuit.rules import Rules
-from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.data.layout import layout_of
+from pursuit_mesa.data.moves import Moves, split, total_rewards
+from pursuit_mesa.support.errors import PursuitError, require_type
 from pursuit_mesa.support.limits import require_memory
+from pursuit_mesa.tables.game import Game
+from pursuit_mesa.tables.outcomes import FAILURE, OUTCOMES, SUCCESS, TIMEOUT
+from pursuit_mesa.tables.tables import Tables
 
 
-@dataclass(frozen=True, eq=False)
 class EpisodeBatch:
-    """A sequence of episodes. Slicing, indexing by an array and `+` give batches that share their moves."""
+    """A sequence of finished episodes, as `collect` and `load` give it.
 
-    rules: Rules
-    moves: Moves
-    seed: int | None = None
+    Slicing, indexing by an array and `+` give new batches, and iterating gives each episode as a batch of one.
+
+    Attributes:
+        rules: The game that was played.
+        seed: The seed that it was played with, or None if that is unknown.
+    """
+
+    def __init__(self, rules: Game, moves: Moves, seed: int | None = None, tables: Tables | None = None) -> None:
+        self.rules, self.moves, self.seed, self.tables = rules, moves, seed, tables or rules.tables
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame, rules: Rules) -> Self:
-        """The finished episodes of a transitions frame. Every move is checked against the rules."""
+    def from_frame(cls, frame: pd.DataFrame, rules: Game) -> Self:
+        """Read a transitions frame, and check every move in it.
+
+        Args:
+            frame: A row for each move, as `to_frame` and the Mesa model's log give them.
+            rules: The game that was played.
+
+        Returns:
+            The frame's finished episodes.
+        """
+        require_type("rules", rules, Game)
         return cls(rules, *transitions_reader.read(rules, [frame]))
 
     def to_frame(self) -> pd.DataFrame:
+        """Returns: A row for each move, in the order made, with its episode, round, view, action and reward."""
         require_memory(self.transitions * 100, f"a frame of {self.transitions:,} transitions")
         return pd.concat(self.frames(), ignore_index=True)
 
     def frames(self) -> Iterator[pd.DataFrame]:
-        """The transitions frame in pieces of whole episodes."""
-        for piece in split(self._numbered_apart(), 250_000):
-            yield transitions.to_frame(self.rules, piece)
+        """Returns: The rows of `to_frame`, in pieces of whole episodes, for a batch whose frame would be too large."""
+        layout = layout_of(self.require_current().rules)
+        return (transitions.to_frame(layout, self.tables, piece) for piece in split(self._numbered_apart(), 250_000))
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         """For offline learners: `observations`, `actions`, `rewards`, `next_observations`, `terminals`, `timeouts`,
         `episode` and `hunter`. Each hunter's moves of an episode are one trajectory, in consecutive rows."""
         return arrays.to_arrays(self.rules, self._numbered_apart())
 
-    def _numbered_apart(self) -> Moves:
-        """The moves, with the episodes numbered afresh if any share a number."""
-        episodes = self.moves.episodes.copy()
-        if not pd.Index(episodes["number"]).is_unique:
-            episodes["number"] = np.arange(len(episodes))
-        return self.moves._replace(episodes=episodes)
+    def under(self, rules: Game) -> Self:
+        """The same episodes in a game with the same `dynamics`, which may show and pay them differently."""
+        if rules.dynamics != self.rules.dynamics:
+            raise PursuitError(f"the batch was made under other rules: {self.rules.differences(rules)}")
+        return self if rules == self.rules else type(self)(rules, self.moves, self.seed)
+
+    def require_current(self) -> Self:
+        """This batch, unless its game's code, or a global that the code reads, has changed what the game does."""
+        if not self.tables.plays_like(self.rules.tables):
+            raise PursuitError(f"the code of {self.rules.code.name!r} has changed since this batch was collected")
+        return self
 
     @property
     def outcomes(self) -> NDArray[np.str_]:
-        """Each episode's: "success", "failure" or "timeout"."""
+        """Each episode's outcome: "success", "failure" or "timeout"."""
         return np.array(OUTCOMES)[self.moves.episodes["outcome"]]
 
     @property
@@ -62,48 +83,65 @@ class EpisodeBatch:
         return self.moves.episodes["rounds"]
 
     @property
+    def rewards(self) -> NDArray[np.float64]:
+        """Each episode's sum of the rewards of its moves, with the ending's counted once."""
+        return total_rewards(self.tables.graph, self.moves.episodes)
+
+    @property
     def transitions(self) -> int:
+        """How many moves the players made in all."""
         return int(self.moves.episodes["length"].sum())
 
     @property
     def nbytes(self) -> int:
+        """The memory that the moves take, which slices of a batch share."""
         return sum(array.nbytes for array in self.moves)
 
     @cached_property
     def positive(self) -> Self:
+        """The episodes that succeeded."""
         return self[self.moves.episodes["outcome"] == SUCCESS]
 
     @cached_property
     def negative(self) -> Self:
+        """The episodes that failed."""
         return self[self.moves.episodes["outcome"] == FAILURE]
 
     @property
     def timeouts(self) -> Self:
+        """The episodes that timed out."""
         return self[self.moves.episodes["outcome"] == TIMEOUT]
 
     def __len__(self) -> int:
         return len(self.moves.episodes)
 
     def __iter__(self) -> Iterator[Self]:
-        """Each episode as a batch of one."""
-        return (replace(self, moves=self.moves._replace(episodes=each)) for each in self.moves.episodes[:, None])
+        return map(self._with, self.moves.episodes[:, None])
 
     def __getitem__(self, which: Any) -> Self:
-        episodes = self.moves.episodes.take(np.atleast_1d(np.arange(len(self))[which]))
-        return replace(self, moves=self.moves._replace(episodes=episodes))
+        return self._with(self.moves.episodes.take(np.atleast_1d(np.arange(len(self))[which])))
 
     def __add__(self, other: Self) -> Self:
-        if other.rules != self.rules:
+        if other.rules != self.rules or not other.tables.plays_like(self.tables):
             raise PursuitError(f"the batches have different rules: {other.rules.differences(self.rules)}")
         ours, theirs = self.moves, other.moves
         episodes = np.concatenate([ours.episodes, theirs.episodes])
         if ours.states is theirs.states:
-            return replace(self, moves=ours._replace(episodes=episodes))
+            return self._with(episodes)
         episodes["begin"][len(self) :] += len(ours.states)
-        states, actions = np.append(ours.states, theirs.states), np.append(ours.actions, theirs.actions)
-        return type(self)(self.rules, Moves(episodes, states, actions))
+        return type(self)(self.rules, Moves(episodes, *map(np.append, ours[1:], theirs[1:])), None, self.tables)
 
     def __repr__(self) -> str:
         success, failure, timeout = np.bincount(self.moves.episodes["outcome"], minlength=len(OUTCOMES))
         classes = f"{success:,} positive, {failure:,} negative, {timeout:,} timed out"
         return f"EpisodeBatch({len(self):,} episodes: {classes}; {self.transitions:,} transitions)"
+
+    def _with(self, episodes: NDArray[Any]) -> Self:
+        return type(self)(self.rules, self.moves._replace(episodes=episodes), self.seed, self.tables)
+
+    def _numbered_apart(self) -> Moves:
+        """The moves, with the episodes numbered afresh if any share a number."""
+        episodes = self.moves.episodes.copy()
+        if not pd.Index(episodes["number"]).is_unique:
+            episodes["number"] = np.arange(len(episodes))
+        return self.moves._replace(episodes=episodes)

@@ -6,37 +6,45 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pursuit_mesa.games.pursuit.rules import Rules
-from pursuit_mesa.games.pursuit.states import states_of
 from pursuit_mesa.support.cancel import checkpoint
+from pursuit_mesa.tables.outcomes import TIMEOUT
+from pursuit_mesa.tables.tables import Graph, Tables
 
 _FIELDS = [
+    ("begin", np.int64),  # where its moves lie in `states`, `actions` and `pays`
+    ("paid", np.float64),  # the sum of its `pays`
     ("number", np.int32),
-    ("begin", np.int64),  # where its moves lie in `states` and `actions`
     ("length", np.int32),
     ("rounds", np.int32),
-    ("final", np.uint32),  # the state a timeout ends in
+    ("final", np.uint32),  # its ending or, after a timeout, the node that the next round would have begun at
+    ("origin", np.uint16),  # see `Starts`
     ("outcome", np.uint8),
-    ("first", np.uint8),  # whose turn it began with, which is also the place of its first move (see `turn.py`)
-    ("prey_x", np.uint8),  # the prey's cell at the first move, which fixes all later cells
-    ("prey_y", np.uint8),
+    ("first", np.uint8),  # how many moves of round 1 it leaves out, having begun in mid-round
 ]
 EPISODE = np.dtype((np.record, _FIELDS))
 STRETCH = 2_000_000  # moves that a compiled loop handles between two checkpoints
 
 
 class Moves(NamedTuple):
+    """The players' moves. Those of chance are left out."""
+
     episodes: NDArray[Any]
-    states: NDArray[Any]  # the state before each hunter's move, in the dtype of `States`
-    actions: NDArray[np.uint8]
+    states: NDArray[Any]  # the player's node before each move
+    actions: NDArray[Any]
+    pays: NDArray[np.float64]  # empty if the game's `Graph` has none
 
 
-def bytes_per_move(rules: Rules) -> int:
-    return states_of(rules).dtype.itemsize + 1
+def allocate(tables: Tables, episodes: int, moves: int) -> Moves:
+    return Moves(
+        np.zeros(episodes, EPISODE),
+        np.empty(moves, tables.graph.after.dtype),
+        np.empty(moves, np.min_scalar_type(tables.actions - 1)),
+        np.empty(moves if len(tables.graph.pays) else 0),
+    )
 
 
-def allocate(rules: Rules, episodes: int, moves: int) -> Moves:
-    return Moves(np.zeros(episodes, EPISODE), np.empty(moves, states_of(rules).dtype), np.empty(moves, np.uint8))
+def bytes_per_move(tables: Tables) -> int:
+    return sum(array.nbytes for array in allocate(tables, 0, 1))
 
 
 def split(moves: Moves, size: int = STRETCH) -> Iterator[Moves]:
@@ -47,10 +55,9 @@ def split(moves: Moves, size: int = STRETCH) -> Iterator[Moves]:
         yield moves._replace(episodes=episodes)
 
 
-def unroll(moves: Moves) -> tuple[NDArray[Any], NDArray[np.intp], NDArray[Any], NDArray[np.uint8]]:
-    """For each move in turn: its episode's record, how many of its moves came before, its state and its action."""
-    lengths = moves.episodes["length"]
-    episodes = np.repeat(moves.episodes, lengths)
-    places = np.arange(len(episodes)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-    stored = episodes["begin"] + places
-    return episodes, places, moves.states[stored], moves.actions[stored]
+def total_rewards(graph: Graph, episodes: NDArray[Any]) -> NDArray[np.float64]:
+    """Each episode's sum of the rewards of its moves, with the ending's counted once."""
+    has_ended = episodes["outcome"] != TIMEOUT
+    others = episodes["length"] - has_ended + (episodes["first"] == graph.moves_before[-1])  # or one under way at first
+    ending_rewards = graph.ending_rewards[episodes["final"] * has_ended] * has_ended
+    return episodes["paid"] + graph.move_reward * others + ending_rewards

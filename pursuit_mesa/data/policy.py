@@ -1,86 +1,138 @@
 """A policy: the probability of each action in each view."""
 
 from collections.abc import Callable, Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pursuit_mesa.data.action_table import ActionTable, table_shape
-from pursuit_mesa.games.pursuit.board import ACTIONS
-from pursuit_mesa.games.pursuit.rules import Rules
-from pursuit_mesa.games.pursuit.views import View, views_of
-from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.data.action_table import ActionTable, Values, table_shape
+from pursuit_mesa.data.columns import rounding_of
+from pursuit_mesa.support.errors import PursuitError, require_type
 from pursuit_mesa.support.settings import not_allowed
+from pursuit_mesa.tables.game import Game
 
-TOLERANCE = 1e-5  # of a sum of probabilities: room for float32 and for a spreadsheet's rounding
+TOLERANCE = 1e-5  # of a sum of probabilities: room for float32
 
-Chooser = Callable[[View], Sequence[float]]
+Chooser = Callable[[Any], Sequence[float]]
 
 
 class Policy(ActionTable):
+    """The probability of each action in each view.
+
+    Args:
+        rules: The game.
+        array: A row of probabilities for each of the game's `views`; or those rows for each player in turn.
+        seed: The seed that it descends from, which is saved with it.
+    """
+
     column = "probability"
 
-    def __init__(self, rules: Rules, array: NDArray[np.float64], seed: int | None = None) -> None:
+    def __init__(self, rules: Game, array: Values, seed: int | None = None) -> None:
         super().__init__(rules, array, seed)
         totals = self.array.sum(axis=1, keepdims=True)
-        if (wrong := _improper(self.array)).any():
+        if (wrong := _improper(self.array, TOLERANCE)).any():
             row = int(wrong.argmax())
-            view = views_of(rules)[row % self.views]
-            raise PursuitError(f"{view}: {_explain(self.array[row])}")
+            raise PursuitError(f"{self.views[row % len(self.views)]!r}: {_explain(self.array[row])}")
         self.array = np.where(np.abs(totals - 1) > 1e-15, self.array / totals, self.array)
 
     @classmethod
-    def random(cls, rules: Rules) -> Self:
-        return cls(rules, np.full(table_shape(rules, shared=True), 1 / len(ACTIONS)))
+    def random(cls, rules: Game) -> Self:
+        """The policy that gives all of a game's actions the same chance."""
+        return cls(rules, np.full(table_shape(rules, shared=True), 1 / len(rules.actions)))
 
     @classmethod
-    def from_function(cls, rules: Rules, *choosers: Chooser) -> Self:
-        """Tabulate a function from a `View` to five probabilities: one for all hunters, or one each."""
-        if len(choosers) not in (1, rules.hunters):
-            raise PursuitError(f"give one function, or one for each of the {rules.hunters} hunters")
-        rows = [np.asarray(choose(view), float) for choose in choosers for view in views_of(rules)]
-        if any(row.shape != (len(ACTIONS),) for row in rows):
-            raise PursuitError(f"the function should return five probabilities: {', '.join(ACTIONS)}")
+    def from_function(cls, rules: Game, *choosers: Chooser) -> Self:
+        """Make a policy by asking a function about every view.
+
+        Args:
+            rules: The game.
+            *choosers: A function from a view to a probability for each action: one for all players, or one each.
+
+        Returns:
+            The policy.
+        """
+        require_type("rules", rules, Game)
+        if len(choosers) not in (1, rules.players):
+            raise PursuitError(f"give one function, or one for each of the {rules.players} players")
+        rows = [np.asarray(choose(view), float) for choose in choosers for view in rules.views]
+        if any(row.shape != (len(rules.actions),) for row in rows):
+            raise PursuitError(f"the function should return a probability for each action: {', '.join(rules.actions)}")
         return cls(rules, np.array(rows))
 
     @classmethod
-    def from_frame(cls, table: pd.DataFrame, rules: Rules) -> Self:
+    def from_frame(cls, table: pd.DataFrame, rules: Game) -> Self:
+        """Read a policy. Probabilities that were rounded are scaled to sum to 1.
+
+        Args:
+            table: A row for each view and action, as `to_frame` gives them.
+            rules: The game.
+
+        Returns:
+            The policy.
+        """
         array, rows, columns = cls._read(table, rules)
-        columns.refuse(_improper(array)[rows], lambda row: _explain(array[rows[row]]))
-        return cls(rules, array)
+        wrong = _improper(array, TOLERANCE + array.shape[1] * rounding_of(array))
+        columns.refuse(wrong[rows], lambda row: _explain(array[rows[row]]))
+        totals = array.sum(axis=1, keepdims=True)
+        return cls(rules, np.where(abs(totals - 1) > TOLERANCE, array / totals, array))
 
-    def of_hunter(self, hunter: int) -> NDArray[np.float64]:
-        """[view, action]"""
-        return self.array if self.shared else self.array[hunter * self.views : (hunter + 1) * self.views]
+    @classmethod
+    def team(cls, *members: Any) -> Self:
+        """Put together players that were trained apart.
 
-    def is_random(self, hunter: int) -> bool:
-        """Whether this hunter picks uniformly whatever it sees."""
-        return bool(np.allclose(self.of_hunter(hunter), 1 / len(ACTIONS), rtol=0, atol=TOLERANCE))
+        Args:
+            *members: A policy or Q-table for each player, in the order of play.
+
+        Returns:
+            A policy in which each player acts as it does in its own one of these.
+        """
+        policies = list(map(as_policy, members))
+        if not policies or len(policies) != policies[0].rules.players:
+            raise PursuitError(f"a team takes one policy for each player, not {len(policies)}", "team")
+        rules = policies[0].rules
+        parts = (cls(rules, policy.array_under(rules)).of_player(player) for player, policy in enumerate(policies))
+        return cls(rules, np.concatenate(list(parts)))
+
+    def policy(self) -> Self:
+        """This policy itself, as a Q-table's `policy()` is the one that it stands for."""
+        return self
+
+    def is_random(self, player: int) -> bool:
+        """Whether this player, counted from 0, picks uniformly whatever it sees."""
+        return bool(np.allclose(self.of_player(player), 1 / self.array.shape[1], rtol=0, atol=TOLERANCE))
 
     def with_random_hunters(self, count: int) -> Self:
-        """This policy with the last so many hunters acting at random."""
+        """This policy, but with the last `count` players acting at random."""
         require_a_learner(self.rules, count)
         if not count:
             return self
-        array = np.concatenate([self.of_hunter(hunter) for hunter in range(self.rules.hunters)])
-        array[-count * self.views :] = 1 / len(ACTIONS)
+        array = np.concatenate([self.of_player(player) for player in range(self.rules.players)])
+        array[-count * len(self.views) :] = 1 / array.shape[1]
         return type(self)(self.rules, array, self.seed)
 
     def __repr__(self) -> str:
         return f"Policy({self._describe()}, {np.mean(self.array.max(axis=1) > 0.99):.0%} of them decided)"
 
 
-def require_a_learner(rules: Rules, random_hunters: int) -> None:
-    if random_hunters >= rules.hunters:
-        raise not_allowed("random_hunters", random_hunters, f"one of the {rules.hunters} hunters has to learn")
+def as_policy(table: Any) -> Policy:
+    """A policy as it is, or a Q-table's."""
+    if not isinstance(table, ActionTable):
+        raise PursuitError(f"policy should be of type QTable or Policy, not {type(table).__name__}", "policy")
+    return table.policy()  # type: ignore[attr-defined]
 
 
-def _improper(array: NDArray[np.float64]) -> NDArray[np.bool_]:
-    return (array < 0).any(axis=1) | ~(np.abs(array.sum(axis=1) - 1) <= TOLERANCE)
+def require_a_learner(rules: Game, random_hunters: int) -> None:
+    require_type("rules", rules, Game)
+    if random_hunters >= rules.players:
+        raise not_allowed("random_hunters", random_hunters, f"one of the {rules.players} players has to learn")
 
 
-def _explain(probabilities: NDArray[np.float64]) -> str:
+def _improper(array: Values, tolerance: float) -> NDArray[np.bool_]:
+    return (array < 0).any(axis=1) | ~array.any(axis=1) | ~(np.abs(array.sum(axis=1) - 1) <= tolerance)
+
+
+def _explain(probabilities: Values) -> str:
     listed = ", ".join(f"{each:g}" for each in probabilities)
     return f"this view's probabilities ({listed}) should be at least 0 and sum to 1, not {probabilities.sum():g}"

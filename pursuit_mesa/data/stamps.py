@@ -1,47 +1,43 @@
 """*Stamps*: the columns, the same on every row, that say what a saved table was made under.
 
 Unlike metadata or a comment line, columns survive filtering and re-saving in pandas and spreadsheets.
-Format 1 states the settings of the first release, and is written whenever those tell all. Format 2 states them all.
 """
 
-import math
+import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic_core import to_json
 
-from pursuit_mesa.data.columns import Columns, is_whole, number
-from pursuit_mesa.games.pursuit.prey import PREY
-from pursuit_mesa.games.pursuit.rules import Rules
-from pursuit_mesa.learning.settings import OF_EVERY_TABLE, Learning
+from pursuit_mesa.data.columns import Columns, is_rounded, is_whole, number
+from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.settings import Settings
+from pursuit_mesa.tables.game import Game
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 RULE, PARAMETER = "rules_", "learner_"  # prefixes
+GAME = "rules_game"  # formats 1 and 2 have none, as they knew only the pursuit
 RULE_COUNT = "stated_rules"  # tells a rule that was dropped from one that did not exist yet
-PLUGIN = "prey_plugin"
-TOLERANCE = 1e-6  # relative: room for float32 and for a spreadsheet's rounding
-
+PLUGIN = "plugin"
 FORMAT_1_RULES = ("size", "view", "success", "flee", "judge", "max_rounds", "success_reward", "failure_reward")
-FORMAT_1_LEARNING = ("alpha", "gamma", "tau", "learner", "ratio", "passes", "decay", "hysteresis")
-FORMAT_1_PREY = ("straight", "any")
-UNSTAMPED = ("shared", "parameters")  # a `hunter` column shows the one, and each of the others has its own
+FORMAT_1_LEARNING = ("alpha", "gamma", "tau", "learner", "ratio", "passes", "decay", "hysteresis", "random_hunters")
+UNSTAMPED = ("shared", "parameters")  # a column of players shows the one, and each of the others has its own
+PLAIN_WORD = re.compile(r"(?!(none|true|false|nan?|null|inf)$)[a-z][\w/.-]*", re.IGNORECASE)  # stays text when read
 
 
-def stamp(frame: pd.DataFrame, rules: Rules, seed: int | None, learning: Learning | None = None) -> pd.DataFrame:
+def stamp(frame: pd.DataFrame, rules: Game, seed: int | None, learning: Learning | None = None) -> pd.DataFrame:
     """The format version comes last, so that a CSV cut anywhere in a row lacks it."""
-    version = 1 if _fits_format_1(rules, learning or Learning()) else FORMAT_VERSION
-    stamps = {RULE + name: value for name, value in _stated(rules, FORMAT_1_RULES, version).items()}
-    if version > 1:
-        plugin = PREY[rules.flee].code.plugin
-        stamps |= {RULE_COUNT: len(stamps), PLUGIN: plugin and Path(plugin).name}
+    stamps = {GAME: rules.name} | {RULE + name: _cell(value) for name, value in rules}
+    stamps |= {RULE_COUNT: len(stamps) - 1, PLUGIN: rules.code.plugin and _cell(Path(rules.code.plugin).name)}
     if learning:
-        stamps |= _stated(learning, FORMAT_1_LEARNING, version)
+        stamps |= {name: _cell(value) for name, value in learning if name not in UNSTAMPED}
         stamps |= {PARAMETER + name: value for name, value in learning.learner_parameters.items()}
-    stamps |= {"seed": seed, "format_version": version}
+    stamps |= {"seed": seed, "format_version": FORMAT_VERSION}
     codes = np.zeros(len(frame), np.int8)
     columns = {
         name: pd.Categorical.from_codes(codes, [value]) if isinstance(value, str) else np.full(len(frame), value)
@@ -62,66 +58,68 @@ def format_version(columns: Columns) -> int | None:
     return version
 
 
-def stated_rules(columns: Columns) -> Rules | None:
-    version = format_version(columns) or 1
-    if not (stated := _read(columns, Rules, Rules.model_fields, RULE)):
-        return None
-    count = _count(columns, RULE_COUNT)
-    is_format_1 = version == 1 and count is None and stated.keys() <= set(FORMAT_1_RULES)
-    names = FORMAT_1_RULES if is_format_1 else tuple(Rules.model_fields)
-    if len(stated) < (count or len(names)) or not stated.keys() >= set(FORMAT_1_RULES):
+def stated_game(columns: Columns) -> str | None:
+    """The name of the game, if the table states its rules."""
+    return columns.constant(GAME) or ("pursuit" if any(RULE + name in columns for name in FORMAT_1_RULES) else None)
+
+
+def stated_rules(columns: Columns, kind: type[Game]) -> Game:
+    """A setting that is newer than the table takes its default."""
+    stated, version = _read(columns, kind, kind.model_fields, RULE), format_version(columns) or 1
+    is_format_1 = version == 1 and GAME not in columns and stated.keys() <= set(FORMAT_1_RULES)
+    names = FORMAT_1_RULES if is_format_1 else tuple(kind.model_fields)
+    count = _count(columns, RULE_COUNT) or len(names)
+    if len(stated) < count:
         if missing := [RULE + name for name in names if name not in stated]:
             raise PursuitError(f"the table states its rules only in part: it lacks {', '.join(missing)}")
-        raise PursuitError("the table states rules that are newer than this release; upgrade pursuit-mesa")
-    if (prey := stated["flee"]) not in PREY:
-        plugin = columns.constant(PLUGIN)
-        remedy = f"load it with --plugin {plugin} (in Python, load_plugin)" if plugin else "run the code that adds it"
-        raise PursuitError(f"the table was made with flee = {prey}, a prey that is not loaded; first {remedy}")
-    return Rules(**stated)
+        raise PursuitError(f"the table states settings that game {kind.name!r} does not have here; is it newer?")
+    return kind(**stated)
 
 
-def require_rules(columns: Columns, rules: Rules) -> None:
-    stated = stated_rules(columns) or rules
-    if not all(_agree(value, getattr(rules, name)) for name, value in stated):
+def require_rules(columns: Columns, rules: Game) -> None:
+    """Refuse a table that states other rules."""
+    format_version(columns)
+    if (name := stated_game(columns)) is None:
+        return
+    if name.lower() != rules.name.lower():
+        raise PursuitError(f"the table was made for game = {name}, not {rules.name}", "game")
+    stated = stated_rules(columns, type(rules))
+    if not all(_agree(value, getattr(rules, setting)) for setting, value in stated):
         raise PursuitError(f"the table was made under other rules: {stated.differences(rules)}")
 
 
 def stated_learning(columns: Columns, tau: float | None = None) -> Learning:
     """The settings of a Q-table. `tau` must agree with the table's, or stand in if it has none."""
     version = format_version(columns)
-    names = (*FORMAT_1_LEARNING, *OF_EVERY_TABLE) if version == 1 else Learning.model_fields
-    stated = _read(columns, Learning, [name for name in names if name not in UNSTAMPED])
+    names = FORMAT_1_LEARNING if version == 1 else [name for name in Learning.model_fields if name not in UNSTAMPED]
+    stated = _read(columns, Learning, names)
     if "tau" not in stated and tau is None:
         raise PursuitError(
             "the Q-table has no column tau, the temperature at which it is acted on; "
             "state it with --tau (in Python, tau= for load, or a Learning for from_frame)",
             "tau",
         )
-    stated = {"tau": tau} | stated
-    missing = [name for name in OF_EVERY_TABLE if name not in stated and name not in UNSTAMPED]
-    if missing and version not in (None, 1):
-        raise PursuitError(f"the Q-table lacks the column {', '.join(missing)}, which decides how it is acted on")
-    learning = Learning(**stated) if version == 1 else _with_parameters(Learning(**stated), columns)
+    if "random_hunters" not in stated and version not in (None, 1):
+        raise PursuitError("the Q-table lacks the column random_hunters, which decides how it is acted on")
+    learning = Learning(**{"tau": tau} | stated)
+    learning = learning if version == 1 else _with_parameters(learning, columns)
     if tau is not None and not _agree(learning.tau, Learning(tau=tau).tau):
         raise PursuitError(f"the Q-table was made with tau = {learning.tau:g}, not {tau}", "tau")
     return learning
 
 
-def _fits_format_1(rules: Rules, learning: Learning) -> bool:
-    changed = (rules.changed().keys() | learning.changed().keys()) - {*FORMAT_1_RULES, *FORMAT_1_LEARNING, *UNSTAMPED}
-    return rules.flee in FORMAT_1_PREY and not changed and not learning.learner_parameters
-
-
-def _stated(settings: Settings, of_format_1: tuple[str, ...], version: int) -> dict[str, Any]:
-    names = of_format_1 if version == 1 else [name for name, _ in settings if name not in UNSTAMPED]
-    return {name: "none" if (value := getattr(settings, name)) is None else value for name in names}
+def _cell(value: Any) -> Any:
+    """Numbers and plain words as they are, and all else as JSON, which no spreadsheet takes for a formula."""
+    if isinstance(value, int | float) or (isinstance(value, str) and PLAIN_WORD.fullmatch(value)):
+        return value
+    return "none" if value is None else to_json(value).decode()
 
 
 def _read(columns: Columns, kind: type[Settings], names: Iterable[str], prefix: str = "") -> dict[str, Any]:
-    """Settings as written, for `kind` to validate. A name that it knows may be in any letter case."""
+    """Settings as written, for `kind` to validate. A word that it knows may be in any letter case."""
     stated = {}
     for name in names:
-        if (text := columns.constant(prefix + name)) is not None:
+        if (text := columns.constant(prefix + name.lower())) is not None:
             choices = {each.lower(): each for each in kind.choices(name)}
             stated[name] = text if text in choices.values() else choices.get(text.lower(), _value(text))
     return stated
@@ -145,14 +143,17 @@ def _with_parameters(learning: Learning, columns: Columns) -> Learning:
 def _count(columns: Columns, name: str) -> int | None:
     if (text := columns.constant(name)) is None:
         return None
-    columns.refuse_cells(name, np.array([not is_whole(text) or number(text) < 1]), "a whole number from 1")
+    columns.refuse_cells(name, np.array([not is_whole(text, 999) or number(text) < 1]), "a whole number from 1")
     return int(number(text))
 
 
-def _value(text: str) -> bool | int | str:
+def _value(text: str) -> Any:
     """Other numbers stay text, so that a setting which takes whole ones can refuse 2.000 as ambiguous."""
+    if re.fullmatch(r'".*"|-?\d+', text):
+        return json.loads(text) if text[0] == '"' else int(text)
     return int(number(text)) if is_whole(text) else {"true": True, "false": False}.get(text.lower(), text)
 
 
 def _agree(stated: Any, given: Any) -> bool:
-    return math.isclose(stated, given, rel_tol=TOLERANCE) if isinstance(stated, float) else stated == given
+    is_number = isinstance(stated, float) and isinstance(given, float)
+    return bool(is_rounded(stated, given)) if is_number else stated == given

@@ -1,4 +1,4 @@
-"""Transitions, one for each hunter's move in the order made: as numbers, and as the frame that users see."""
+"""Transitions, one for each player's move in the order made: as numbers, and as the frame that users see."""
 
 from typing import Any, NamedTuple
 
@@ -6,106 +6,79 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pursuit_mesa.data.layout import NO_VIEW, Layout
 from pursuit_mesa.data.moves import Moves
-from pursuit_mesa.data.prey_path import prey_path
-from pursuit_mesa.data.view_columns import view_columns
-from pursuit_mesa.games.pursuit import turn
-from pursuit_mesa.games.pursuit.board import ACTIONS, OUTCOMES, TIMEOUT, agent_keys
-from pursuit_mesa.games.pursuit.lookup import view_table
-from pursuit_mesa.games.pursuit.rules import Rules
-from pursuit_mesa.games.pursuit.states import states_of
-from pursuit_mesa.games.pursuit.views import view_column_names
+from pursuit_mesa.support.compiled import compiled
+from pursuit_mesa.tables.outcomes import OUTCOMES, TIMEOUT
+from pursuit_mesa.tables.tables import Tables
 
-ACTION, OUTCOME = pd.CategoricalDtype(ACTIONS), pd.CategoricalDtype(OUTCOMES)
+NO_OUTCOME = -1
 
 
 class Transitions(NamedTuple):
     round: NDArray[np.int64]
-    hunter: NDArray[np.int8]  # from 0
-    state: NDArray[Any]
+    player: NDArray[np.int8]  # from 0
+    state: NDArray[np.uint32]  # the game's own
     view: NDArray[np.int32]
-    action: NDArray[np.uint8]
+    action: NDArray[Any]
     reward: NDArray[np.float64]
-    next_view: NDArray[np.int32]  # -1 after a success or failure
-    outcome: NDArray[np.int8]  # -1 but on each hunter's last move
+    next_view: NDArray[np.int32]  # at that player's next turn; `NO_VIEW` after a success or failure
+    outcome: NDArray[np.int8]  # `NO_OUTCOME` but on each player's last move
 
 
-def board_columns(hunters: int) -> list[str]:
-    return [f"{agent}_{axis}" for agent in agent_keys(hunters) for axis in "xy"]
+def transitions_of(tables: Tables, moves: Moves) -> Transitions:
+    dtypes = np.int64, np.int8, np.uint32, np.int32, moves.actions.dtype, np.float64, np.int32, np.int8
+    found = Transitions._make(np.empty(moves.episodes["length"].sum(), dtype) for dtype in dtypes)
+    graph = tables.graph
+    _fill(found, moves, tables.seen, tables.opening_views, tables.state_of, graph.move_reward, graph.ending_rewards)
+    return found
 
 
-def dtypes(hunters: int) -> dict[str, Any]:
-    """The frame's columns and their types."""
-    return {
-        "episode": "int64",
-        "round": "int64",
-        "hunter": "int8",
-        **dict.fromkeys(board_columns(hunters), "int8"),
-        **dict.fromkeys(view_column_names(hunters), "Int8"),
-        "action": ACTION,
-        "reward": "float64",
-        **dict.fromkeys(view_column_names(hunters, "next_"), "Int8"),
-        "outcome": OUTCOME,
-        "partial": "bool",  # the episode was begun in mid-round or cut off, so it may lack a beginning or an end
-    }
-
-
-def transitions_of(rules: Rules, moves: Moves) -> Transitions:
-    episodes, lengths = moves.episodes, moves.episodes["length"]
-    firsts, rows = np.cumsum(lengths) - lengths, np.arange(lengths.sum())
-    stored = rows + np.repeat(episodes["begin"] - firsts, lengths)
-    states, actions = moves.states.take(stored), moves.actions.take(stored)
-    places = rows + np.repeat(episodes["first"] - firsts, lengths)
-    rounds, hunters = (each.take(places) for each in turns(rules))
-    views = views_seen(rules, hunters, states)
-
-    ended, lasts = last_moves(rules, firsts, lengths)
-    outcomes, rewards = np.full(len(rows), -1, np.int8), np.full(len(rows), rules.step_reward)
-    outcomes[lasts] = episodes["outcome"][ended]
-    rewards[lasts] = np.take(rules.rewards, outcomes[lasts])
-    next_views, final_views = at_next_move(rules, views), views_seen(rules, hunters[lasts], episodes["final"][ended])
-    next_views[lasts] = np.where(outcomes[lasts] == TIMEOUT, final_views, -1)
-    return Transitions(rounds, hunters, states, views, actions, rewards, next_views, outcomes)
-
-
-def to_frame(rules: Rules, moves: Moves) -> pd.DataFrame:
-    episodes, lengths, found = moves.episodes, moves.episodes["length"], transitions_of(rules, moves)
-    starts = np.array([episodes["prey_x"], episodes["prey_y"]], np.int8)
-    prey = prey_path(rules, starts, lengths, found.hunter, found.state, found.action)
-    hunters = (states_of(rules).offsets % rules.size).take(found.state, axis=2) + prey
-    hunters -= (hunters >= rules.size) * np.int8(rules.size)  # much faster than %
+def to_frame(layout: Layout, tables: Tables, moves: Moves) -> pd.DataFrame:
+    episodes, lengths, found = moves.episodes, moves.episodes["length"], transitions_of(tables, moves)
     columns = {
         "episode": np.repeat(episodes["number"].astype(np.int64), lengths),
         "round": found.round,
-        "hunter": found.hunter + 1,
-        **dict(zip(board_columns(rules.hunters), np.vstack([*hunters, prey]), strict=True)),
-        **view_columns(rules, found.view),
-        "action": pd.Categorical.from_codes(found.action, dtype=ACTION),
+        layout.player: found.player + 1,
+        **layout.state_columns(found.player, found.state, layout.origins(episodes, found.player, found.state)),
+        **layout.view_columns(found.view),
+        "action": pd.Categorical.from_codes(found.action, dtype=layout.action_dtype),
         "reward": found.reward,
-        **view_columns(rules, found.next_view, "next_"),
-        "outcome": pd.Categorical.from_codes(found.outcome, dtype=OUTCOME),
+        **layout.view_columns(found.next_view, "next_"),
+        "outcome": pd.Categorical.from_codes(found.outcome, OUTCOMES),
         "partial": np.repeat(episodes["first"] > 0, lengths),
     }
     return pd.DataFrame(columns, copy=False)
 
 
-def turns(rules: Rules) -> tuple[NDArray[np.int64], NDArray[np.int8]]:
-    """The round and the hunter of each place that an episode can have."""
-    places = np.arange(turn.place_of(turn.deadline(rules.max_rounds, rules.hunters), rules.hunters))
-    clocks = turn.clock_of(places, rules.hunters)
-    return turn.round_of(clocks, rules.hunters), turn.mover(clocks, rules.hunters).astype(np.int8)
-
-
-def views_seen(rules: Rules, hunters: NDArray[np.int8], states: NDArray[Any]) -> NDArray[np.int32]:
-    return view_table(rules).take(hunters * np.intp(rules.states) + states)  # faster than two indices
-
-
-def at_next_move(rules: Rules, values: NDArray[Any]) -> NDArray[Any]:
-    """For each row, the value at that hunter's next move. It means nothing on the `last_moves`."""
-    return np.roll(values, -turn.completed_at(0, rules.hunters))
-
-
-def last_moves(rules: Rules, firsts: NDArray[Any], lengths: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The episode and the row of each hunter's last move, given each episode's first row and length."""
-    places = lengths[:, None] - 1 - np.arange(turn.completed_at(0, rules.hunters))
-    return np.nonzero(places >= 0)[0], (firsts[:, None] + places)[places >= 0]
+@compiled
+def _fill(
+    found: Transitions,
+    moves: Moves,
+    seen: NDArray[np.int32],
+    opening_views: NDArray[np.int32],
+    state_of: NDArray[np.uint32],
+    move_reward: float,
+    ending_rewards: NDArray[np.float64],
+) -> None:
+    rounds, players, states, views, actions, rewards, next_views, outcomes = found
+    count, first = len(seen), 0
+    for episode in moves.episodes:
+        round_, player = divmod(np.int64(episode.first), count)
+        end = first + episode.length
+        for each in range(episode.length):
+            row, stored = np.uint64(first + each), np.uint64(episode.begin + each)
+            node = moves.states[stored]
+            rounds[row], players[row], actions[row] = round_ + 1, player, moves.actions[stored]
+            states[row], views[row] = state_of[player, node], seen[player, node]
+            rewards[row], outcomes[row] = moves.pays[stored] if len(moves.pays) else move_reward, NO_OUTCOME
+            round_, player = (round_ + 1, 0) if player + 1 == count else (round_, player + 1)
+        for early in range(first, end - count):
+            next_views[np.uint64(early)] = views[np.uint64(early + count)]
+        for last in range(max(first, end - count), end):
+            outcomes[last] = episode.outcome
+            if episode.outcome == TIMEOUT:
+                next_views[last] = opening_views[players[last], episode.final]
+            else:
+                next_views[last], rewards[last] = NO_VIEW, ending_rewards[episode.final]
+        first = end

@@ -1,4 +1,4 @@
-"""From a transitions frame back to episodes, with the checks that need one row at a time."""
+"""From a transitions frame back to episodes: reading its rows, and putting them in order."""
 
 from collections.abc import Iterable
 
@@ -7,80 +7,75 @@ import pandas as pd
 
 from pursuit_mesa.data.columns import Columns
 from pursuit_mesa.data.episode_checks import EPISODES_PER_SEED, Rows, checked_moves
+from pursuit_mesa.data.layout import Layout, layout_of
 from pursuit_mesa.data.moves import Moves
 from pursuit_mesa.data.seed_column import Seeds
 from pursuit_mesa.data.stamps import require_rules
-from pursuit_mesa.data.transitions import board_columns, dtypes, views_seen
-from pursuit_mesa.data.view_columns import read_views
-from pursuit_mesa.games.pursuit import turn
-from pursuit_mesa.games.pursuit.board import ACTIONS, OUTCOMES
-from pursuit_mesa.games.pursuit.rules import Rules
-from pursuit_mesa.games.pursuit.states import states_of
 from pursuit_mesa.support.cancel import checkpoint
 from pursuit_mesa.support.limits import MAX_ROUNDS
+from pursuit_mesa.tables.game import Game
+from pursuit_mesa.tables.outcomes import OUTCOMES
 
-REWARD_TOLERANCE = 1e-6  # relative: room for float32
+POSITION = "position"  # the column of a saved batch that holds each episode's position in the sequence
 
 
-def read(rules: Rules, frames: Iterable[pd.DataFrame], may_end_midway: bool = True) -> tuple[Moves, int | None]:
+def read(game: Game, frames: Iterable[pd.DataFrame], may_end_midway: bool = True) -> tuple[Moves, int | None]:
     """The finished episodes in consecutive pieces of a frame, and their seed. A model's log may end in mid-episode."""
-    seeds = Seeds()
-    rows = Rows.joined([_read_rows(rules, _columns(rules, frame), seeds) for frame in frames])
-    return checked_moves(rules, _in_order(rows), may_end_midway), seeds.shared
+    seeds, layout = Seeds(), layout_of(game)
+    rows = Rows.joined([_read_rows(layout, _columns(layout, frame), seeds) for frame in frames])
+    return checked_moves(layout, _in_order(rows), may_end_midway), seeds.shared
 
 
-def _columns(rules: Rules, frame: pd.DataFrame) -> Columns:
+def _columns(layout: Layout, frame: pd.DataFrame) -> Columns:
     checkpoint()
-    names = dtypes(rules.hunters)
-    if (set(frame.index.names) & set(names)) - set(frame.columns):
+    names = layout.transition_dtypes()
+    if (set(frame.index.names) & {*names, POSITION}) - set(frame.columns):
         frame = frame.reset_index()
     elif not pd.api.types.is_integer_dtype(frame.index):
         frame = frame.reset_index(drop=True)
-    require_rules(columns := Columns(frame), rules)
+    require_rules(columns := Columns(frame), layout.game)
     columns.require(name for name in names if name != "partial")
     return columns
 
 
-def _read_rows(rules: Rules, columns: Columns, seeds: Seeds) -> Rows:
-    episodes = columns.whole_numbers("episode", 0, EPISODES_PER_SEED - 2) + seeds.read(columns) * EPISODES_PER_SEED
-    views, next_views = read_views(rules, columns), read_views(rules, columns, "next_")
-    hunters = columns.whole_numbers("hunter", 1, rules.hunters) - 1
+def _read_rows(layout: Layout, columns: Columns, seeds: Seeds) -> Rows:
+    game, most = layout.game, EPISODES_PER_SEED - 2
+    numbers = columns.whole_numbers("episode", 0, most)
+    episodes = numbers + seeds.read(columns) * EPISODES_PER_SEED
+    views, next_views = layout.read_views(columns), layout.read_views(columns, "next_")
+    players = columns.whole_numbers(layout.player, 1, game.players) - 1
     rounds = columns.whole_numbers("round", 1, MAX_ROUNDS)
-    columns.refuse(rounds > rules.max_rounds, f"the round is past max_rounds = {rules.max_rounds}")
-    places = turn.place_of(turn.clock_at(rounds, hunters, rules.hunters), rules.hunters)
-    actions, outcomes = columns.words("action", ACTIONS), columns.words("outcome", OUTCOMES, optional=True)
-    partial = np.zeros(len(places), bool)
+    columns.refuse(rounds > game.max_rounds, f"the round is past max_rounds = {game.max_rounds}")
+    states, origins = layout.read_states(columns, players)
+    partial = np.zeros(len(rounds), bool)
     if "partial" in columns:
-        partial = columns.words("partial", ("false", "0", "0.0", "true", "1", "1.0")) > 2
-
-    board = [columns.whole_numbers(name, 0, rules.size - 1) for name in board_columns(rules.hunters)]
-    states = states_of(rules).number(list(zip(board[::2], board[1::2], strict=True)))
-    columns.refuse(states < 0, "two agents share a cell")
-    seen = views_seen(rules, hunters, states)
-    columns.refuse(views != seen, f"the view is not what view = {rules.view} shows here")
-
-    paid, due = columns.numbers("reward"), np.take(rules.rewards, outcomes)
-    if (wrong := paid != due).any():
-        wrong &= ~np.isclose(paid, due, rtol=REWARD_TOLERANCE, atol=0)
-    columns.refuse(wrong, lambda row: f"the reward is {paid[row]:g}, but the rules pay {due[row]:g}")
+        partial = columns.words("partial", ("false", "0", "true", "1")) > 1
+    has_positions = POSITION in columns and columns.constant("format_version") not in ("1", "2")
     return Rows(
         label=columns.frame.index,
         episode=episodes,
-        place=places,
-        hunter=hunters,
-        state=states.astype(states_of(rules).dtype),
-        prey_x=board[-2],
-        prey_y=board[-1],
-        action=actions.astype(np.uint8),
+        position=columns.whole_numbers(POSITION, 0, most, optional=True) if has_positions else numbers,
+        move=(rounds - 1) * game.players + players,
+        state=states.astype(game.tables.graph.after.dtype),
+        origin=origins,
+        view=views,
+        action=columns.words("action", game.actions).astype(np.min_scalar_type(len(game.actions) - 1)),
+        reward=columns.numbers("reward"),
         next_view=next_views,
-        outcome=outcomes,
+        outcome=columns.words("outcome", OUTCOMES, optional=True),
         partial=partial,
     )
 
 
 def _in_order(rows: Rows) -> Rows:
-    """Whole episodes keep the order they come in; rows that were sorted some other way are sorted back."""
+    """The file's order of episodes counts. Episodes whose rows are mingled keep their saved order among themselves."""
     begins = rows.begins
-    if pd.Index(rows.episode[begins]).is_unique and (begins[1:] | (rows.place[1:] > rows.place[:-1])).all():
+    if pd.Index(rows.episode[begins]).is_unique and (begins[1:] | (rows.move[1:] > rows.move[:-1])).all():
         return rows
-    return rows.at(np.lexsort((rows.place, rows.episode)))
+    episodes, distinct = pd.factorize(rows.episode)
+    row_numbers, last_rows = np.arange(len(episodes)), np.zeros(len(distinct), np.intp)
+    np.maximum.at(last_rows, episodes, row_numbers)
+    is_cut = np.maximum.accumulate(last_rows[episodes]) == row_numbers  # no episode has rows on both sides of it
+    groups = (np.cumsum(is_cut) - is_cut)[last_rows]
+    saved_order = np.lexsort((distinct, rows.position[last_rows], distinct // EPISODES_PER_SEED, groups))
+    return rows.at(np.lexsort((rows.move, np.argsort(saved_order)[episodes])))

@@ -1,44 +1,54 @@
-"""Exact scores: push the distribution over states forward, round by round."""
+"""Exact scores: push the distribution over nodes forward, round by round."""
+
+from typing import Any
 
 import numpy as np
 
 from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.engine.chain import chain_of, push_rounds, start_mass
+from pursuit_mesa.engine.chain import CHANCES, ROUNDS, chain_of, push_rounds, start_mass
 from pursuit_mesa.engine.score import Score
 from pursuit_mesa.engine.tail import leaps
-from pursuit_mesa.games.pursuit.board import SUCCESS, TIMEOUT, Outcome
-from pursuit_mesa.games.pursuit.lookup import cached_by_rules
-from pursuit_mesa.games.pursuit.rules import Rules
-from pursuit_mesa.games.pursuit.starts import Start
 from pursuit_mesa.support.cancel import checkpoint
+from pursuit_mesa.tables.game import Game, cached_by_game
+from pursuit_mesa.tables.outcomes import SUCCESS, TIMEOUT
 
 LAPS_BEFORE_LEAPING = 8
 TOLERANCE = 1e-10  # of a leap's error bound, relative to the chance of success
 
 
-def evaluate(rules: Rules, policy: Policy | QTable | None = None, start: Start = None) -> Score:
-    """A policy's score, free of sampling noise. Without one, that of random hunters."""
-    chain, (mass, first_turn) = chain_of(rules, policy), start_mass(rules, start)
-    totals, played, lap = np.zeros((2, len(Outcome))), 0, rules.size
+def evaluate(rules: Game, policy: Policy | QTable | None = None, start: Any = None) -> Score:
+    """Score a policy exactly, with no sampling noise.
+
+    Args:
+        rules: The game.
+        policy: How the players act; at random if there is none.
+        start: Where episodes begin, if not where the game says: a state or, in the pursuit, "fig6" or a `Board`.
+
+    Returns:
+        The chance of each outcome, the rounds that they take, and the expected reward.
+    """
+    chain, (mass, first_mover) = chain_of(rules, policy), start_mass(rules, start)
+    totals, played, lap = np.zeros((3, 3)), 0, rules.tables.lap
     next_leap = LAPS_BEFORE_LEAPING * lap
     for until in range(rules.max_rounds, 0, -lap)[::-1]:
         checkpoint()
-        mass, played = push_rounds(chain, mass, first_turn, played, until, totals), until
-        if played < rules.max_rounds and mass.sum() * rules.max_rounds < TOLERANCE * totals[0, SUCCESS]:
+        mass, played = push_rounds(chain, mass, first_mover, played, until, totals), until
+        if played < rules.max_rounds and mass.sum() * rules.max_rounds < TOLERANCE * totals[CHANCES, SUCCESS]:
             return Score.from_totals(*totals)
         if not mass.any():
             break
         if next_leap <= played < rules.max_rounds:
-            allowed = TOLERANCE * (totals[0, SUCCESS] + mass.sum())
+            allowed = TOLERANCE * (totals[CHANCES, SUCCESS] + mass.sum())
             for rest, error in leaps(chain, mass, played, lap, (rules.max_rounds - played) // lap, allowed):
-                if error <= min(allowed, TOLERANCE * (totals + rest)[0, SUCCESS]):
-                    return Score.from_totals(*(totals + rest.clip(min=0)))
+                if error <= min(allowed, TOLERANCE * (totals + rest)[CHANCES, SUCCESS]):
+                    rest[[CHANCES, ROUNDS]] = rest[[CHANCES, ROUNDS]].clip(min=0)
+                    return Score.from_totals(*(totals + rest))
             next_leap = 4 * played
-    totals[:, TIMEOUT] = mass.sum(), mass.sum() * rules.max_rounds
+    totals[[CHANCES, ROUNDS], TIMEOUT] = mass.sum(), mass.sum() * rules.max_rounds
     return Score.from_totals(*totals)
 
 
-@cached_by_rules("view")
-def random_score(rules: Rules) -> Score:
+@cached_by_game
+def random_score(rules: Game) -> Score:
     return evaluate(rules)

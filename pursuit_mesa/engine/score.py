@@ -7,35 +7,46 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pursuit_mesa.games.pursuit.board import OUTCOMES, SUCCESS
+from pursuit_mesa.tables.outcomes import OUTCOMES, SUCCESS
 
 
 @dataclass(frozen=True)
 class Score:
+    """How well a policy does, as `evaluate` and `sample` give it.
+
+    Attributes:
+        success: The chance that an episode succeeds, from 0 to 1.
+        failure: The chance that it fails.
+        timeout: The chance that it does neither within `max_rounds`.
+        steps: The mean rounds of the episodes that succeed; NaN if none does.
+        rounds: The mean rounds of all episodes.
+        reward: The expected sum of the rewards of an episode's moves, with the ending's counted once.
+    """
+
     success: float
     failure: float
     timeout: float
     steps: float
-    """Mean rounds of the successful episodes; NaN if there are none."""
     rounds: float
-    """Mean rounds of all episodes."""
+    reward: float
 
     @classmethod
-    def from_totals(cls, weights: NDArray[Any], rounds: NDArray[Any]) -> Self:
-        """From each `Outcome`'s count or probability, and its rounds summed with the same weights."""
+    def from_totals(cls, weights: NDArray[Any], rounds: NDArray[Any], rewards: Any) -> Self:
+        """From each outcome's count or probability, and the rounds and rewards summed with the same weights."""
         success, failure, timeout = (weights / weights.sum()).tolist()
         steps = rounds[SUCCESS] / weights[SUCCESS] if success else math.nan
-        return cls(success, failure, timeout, float(steps), float(rounds.sum() / weights.sum()))
+        means = (float(np.sum(each) / weights.sum()) for each in (rounds, rewards))
+        return cls(success, failure, timeout, float(steps), *means)
 
     @classmethod
-    def of_episodes(cls, episodes: NDArray[np.record]) -> Self:
-        """From the records of episodes played."""
+    def of_episodes(cls, episodes: NDArray[np.record], rewards: Any = math.nan) -> Self:
+        """From the records of episodes played, and each one's reward."""
         counts, rounds = (np.bincount(episodes["outcome"], each, len(OUTCOMES)) for each in (None, episodes["rounds"]))
-        return cls.from_totals(counts, rounds)
+        return cls.from_totals(counts, rounds, rewards)
 
     @property
     def capture_time(self) -> float:
-        """Expected rounds to the first success, if play starts again after each failure or timeout."""
+        """The expected rounds to the first success, if play starts again after each failure or timeout."""
         return self.rounds / self.success if self.success else math.inf
 
     def __str__(self) -> str:
@@ -45,4 +56,6 @@ class Score:
 
     def __repr__(self) -> str:
         shares = f"success={self.success:.6f}, failure={self.failure:.6f}, timeout={self.timeout:.6f}"
-        return f"Score({shares}, steps={self.steps:.3f}, capture_time={self.capture_time:.3f})"
+        return (
+            f"Score({shares}, steps={self.steps:.3f}, capture_time={self.capture_time:.3f}, reward={self.reward:.6g})"
+        )

@@ -2,7 +2,7 @@
 
 After some rounds the mass left sits in a few slowly leaking patterns, such as the endless chase. Arnoldi's
 method finds a small basis for them, and the remaining rounds are played on its coordinates, a *lap* at a time.
-A lap has as many rounds as the board is wide, so that a chase round the torus looks like standing still.
+In the pursuit a lap has as many rounds as the board is wide, so that a chase round the torus looks like standing still.
 A lap never increases a vector's 1-norm, so the residuals left out add up to a bound on the error.
 """
 
@@ -10,16 +10,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pursuit_mesa.engine.chain import NEGLIGIBLE, Chain, Vector, push_rounds
+from pursuit_mesa.engine.chain import CHANCES, NEGLIGIBLE, REWARD, ROUNDS, Vector, push_rounds
 from pursuit_mesa.support.cancel import checkpoint
 from pursuit_mesa.support.compiled import compiled
+from pursuit_mesa.tables.outcomes import TIMEOUT
+from pursuit_mesa.tables.tables import Graph
 
 MAX_BASIS = 128
 WIDTH = 16  # sums that a dot product keeps apart, so that it can use vector instructions
 
 
 def leaps(
-    chain: Chain, mass: Vector, played: int, lap: int, laps: int, allowed: float
+    chain: Graph, mass: Vector, played: int, lap: int, laps: int, allowed: float
 ) -> Iterator[tuple[Vector, float]]:
     """Ever better estimates of the totals (see `push_rounds`) that the remaining laps add, with error bounds.
 
@@ -27,7 +29,7 @@ def leaps(
     """
     basis = np.zeros((MAX_BASIS + 1, len(mass)))
     steps = np.zeros((MAX_BASIS, MAX_BASIS + 1))  # where a lap takes each basis vector, in coordinates
-    ends = np.zeros((MAX_BASIS, 2, 3))  # and what ends on the way
+    ends = np.zeros((MAX_BASIS, 3, 3))  # and what ends on the way
     sums = np.zeros(MAX_BASIS)
     length = np.sqrt(_dot(mass, mass))
     basis[0] = mass / length
@@ -63,7 +65,7 @@ def _play(
 ) -> tuple[Vector, float]:
     """The totals from the first basis vector, and how much of the last one's residual they leave out."""
     size = len(sums)
-    coordinates, after, totals, missed = np.zeros(size), np.zeros(size), np.zeros((2, 3)), 0.0
+    coordinates, after, totals, missed = np.zeros(size), np.zeros(size), np.zeros((3, 3)), 0.0
     coordinates[0] = 1
     for done in range(laps):
         missed += abs(coordinates[-1])
@@ -74,12 +76,14 @@ def _play(
             if abs(amount) > NEGLIGIBLE:
                 _add(after, amount, steps[each])
                 for end in range(2):
-                    totals[0, end] += amount * ends[each, 0, end]
-                    totals[1, end] += amount * (ends[each, 1, end] + ends[each, 0, end] * (played + done * lap))
+                    chance = ends[each, CHANCES, end]
+                    totals[CHANCES, end] += amount * chance
+                    totals[ROUNDS, end] += amount * (ends[each, ROUNDS, end] + chance * (played + done * lap))
+                    totals[REWARD, end] += amount * ends[each, REWARD, end]
         coordinates, after = after, coordinates
     for each, amount in enumerate(coordinates):
-        totals[0, 2] += amount * sums[each]
-    totals[1, 2] = totals[0, 2] * (played + laps * lap)
+        totals[CHANCES, TIMEOUT] += amount * sums[each]
+    totals[ROUNDS, TIMEOUT] = totals[CHANCES, TIMEOUT] * (played + laps * lap)
     return totals, missed
 
 

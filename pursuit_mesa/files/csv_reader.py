@@ -2,14 +2,14 @@
 
 import csv
 import json
-import re
+import math
 from collections.abc import Generator
 from io import TextIOWrapper
 from typing import BinaryIO
 
 import pandas as pd
 
-from pursuit_mesa.data.columns import require_memory_to_read
+from pursuit_mesa.data.columns import number, require_memory_to_read
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.settings import THOUSANDS
 
@@ -49,16 +49,21 @@ def read_csv(file: BinaryIO, telltale: str) -> Generator[pd.DataFrame, None, Non
 
 def _find_header(text: TextIOWrapper, telltale: str) -> tuple[int, str, list[str]]:
     """Its line number, its separator and its names."""
-    for number in range(1, 101):
+    for line_number in range(1, 101):
         line = text.readline(LONGEST_LINE)
         separator = max(SEPARATORS, key=line.count)
-        if re.search(rf"\b{telltale}\b", line, re.IGNORECASE) and line.count(separator) > 3:
-            return number, separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        names = next(csv.reader([line.replace("\0", "")], delimiter=separator, skipinitialspace=True), [])
+        if len(names) > 2 and telltale in (name.strip().lower() for name in names):
+            return line_number, separator, names
     raise PursuitError(f"this is not a table of ours in Parquet or CSV: it has no column {telltale}")
 
 
-def _with_plain_numbers(column: pd.Categorical, separator: str) -> pd.Categorical:
+def _is_number(cell: str, separator: str) -> bool:
     """Outside a file with semicolons 1,234 is ambiguous. It stays as it is, to be refused."""
+    return math.isfinite(number(cell.translate(PLAIN))) and (separator == ";" or not THOUSANDS.fullmatch(cell))
+
+
+def _with_plain_numbers(column: pd.Categorical, separator: str) -> pd.Categorical:
     cells = [str(cell) for cell in column.categories.tolist()]
-    written = [cell if separator != ";" and THOUSANDS.fullmatch(cell) else cell.translate(PLAIN) for cell in cells]
+    written = [cell.translate(PLAIN) if _is_number(cell, separator) else cell for cell in cells]
     return column if written == cells else pd.Categorical(written).take(column.codes, allow_fill=True)

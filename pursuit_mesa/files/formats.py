@@ -35,7 +35,7 @@ def write_table(pieces: Iterable[pd.DataFrame], file: BinaryIO, format_: str) ->
             out.write_table(table)
 
 
-def read_table(file: BinaryIO, telltale: str = "prey_dx") -> Generator[pd.DataFrame, None, None]:
+def read_table(file: BinaryIO, telltale: str = "action") -> Generator[pd.DataFrame, None, None]:
     """Rows are labelled with their number in the file. A CSV's header is the line that names the `telltale` column."""
     head = file.read(4)
     file.seek(0)

@@ -1,10 +1,13 @@
-"""The maze itself: cells, and the walls between them."""
+"""The maze: its cells and walls, and the game of crossing it."""
 
+from functools import lru_cache
 from random import Random
 
-import networkx as nx
+from pydantic import Field
 
-from pursuit_mesa.games.pursuit.board import NEIGHBOURS, Cell
+from pursuit_mesa.games.pursuit.board import ACTIONS, NEIGHBOURS, Cell
+from pursuit_mesa.support.limits import MAX_SEED, MAX_SIZE
+from pursuit_mesa.tables.game import Game, add_game
 
 SMALL_MAZE_WALLS = ((1, 4), (4, 5), (5, 8), (6, 7))
 
@@ -13,6 +16,8 @@ class Maze:
     """Cell s lies at (s % size, s // size). The start is the first cell and the goal the last."""
 
     def __init__(self, size: int, random: Random) -> None:
+        import networkx as nx  # slow to import, and every command knows this game's name
+
         self.size, self.start, self.goal = size, 0, size * size - 1
         grid = nx.relabel_nodes(nx.grid_2d_graph(size, size), self.cell_at)
         if size == 3:
@@ -36,3 +41,32 @@ class Maze:
     def _action(self, cell: int, neighbour: int) -> int:
         (x, y), (to_x, to_y) = self.position(cell), self.position(neighbour)
         return NEIGHBOURS.index((to_x - x, to_y - y))
+
+
+@add_game(name="maze")
+class MazeGame(Game):
+    """One player walks from the first cell to the last, which pays 1. A move into a wall stays put."""
+
+    size: int = Field(3, ge=2, le=MAX_SIZE)
+    """Cells along each side. Size 3 is a fixed maze; the others are drawn from maze_seed."""
+    maze_seed: int = Field(0, ge=0, le=MAX_SEED)
+    """Which maze of that size."""
+
+    players = 1
+    actions = ACTIONS[:4]
+
+    def start(self) -> list[tuple[float, int]]:
+        return [(1.0, _maze(self.size, self.maze_seed).start)]
+
+    def observe(self, state: int, player: int) -> int:
+        return state
+
+    def step(self, state: int, player: int, action: str) -> list[tuple[float, int | str, float]]:
+        maze = _maze(self.size, self.maze_seed)
+        arrival = maze.exits[state].get(self.action_number(action), state)
+        return [(1.0, "success", 1.0) if arrival == maze.goal else (1.0, arrival, 0.0)]
+
+
+@lru_cache(maxsize=16)
+def _maze(size: int, seed: int) -> Maze:
+    return Maze(size, Random(seed))

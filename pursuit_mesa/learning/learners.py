@@ -28,26 +28,42 @@ def backward(q: Values, steps: Steps, settings: RuleSettings) -> None:
 
 
 @compiled
-def _return(step_reward: float, last_reward: float, turns_left: int, discount: float) -> float:
-    """The discounted sum of a hunter's rewards from one move to its last."""
-    fade = discount**turns_left
-    return last_reward * fade + step_reward * (turns_left if discount == 1 else (1 - fade) / (1 - discount))
+def _returns(steps: Steps, discount: float) -> Values:
+    """For each step, the discounted sum of its player's rewards from that move to its last.
+
+    A run of equal rewards is summed in closed form, from the return that follows the run.
+    """
+    returns, players = np.empty(len(steps)), 1
+    while players < len(steps) and steps[players].hunter != steps[0].hunter:
+        players += 1
+    for last in range(len(steps) - players, len(steps)):
+        after_run, run = steps[last].reward, 0
+        returns[last] = after_run
+        for each in range(last - players, -1, -players):
+            if run and steps[each].reward != steps[each + players].reward:
+                after_run, run = returns[each + players], 0
+            run += 1
+            fade = discount**run
+            weight = run if discount == 1 else (1 - fade) / (1 - discount)
+            returns[each] = after_run * fade + steps[each].reward * weight
+    return returns
 
 
 @add_learner(name="monte-carlo", uses=("alpha", "gamma"))
 def monte_carlo(q: Values, steps: Steps, settings: RuleSettings) -> None:
     """Every visit moves toward its discounted return. A timeout's return is unknown, so it teaches nothing."""
     if steps[-1].next_row == TERMINAL:
-        for step in steps:
-            target = _return(step.reward, steps[-1].reward, step.turns_left, settings.gamma)
-            q[step.row, step.action] += settings.alpha * (target - q[step.row, step.action])
+        targets = _returns(steps, settings.gamma)
+        for each, step in enumerate(steps):
+            q[step.row, step.action] += settings.alpha * (targets[each] - q[step.row, step.action])
 
 
 @add_learner(name="profit-sharing", uses=("decay",))
 def profit_sharing(q: Values, steps: Steps, settings: RuleSettings) -> None:
     """Each move gains every later reward times λ^(turns until then) (Grefenstette, 1988)."""
-    for step in steps:
-        q[step.row, step.action] += _return(step.reward, steps[-1].reward, step.turns_left, settings.decay)
+    credits = _returns(steps, settings.decay)
+    for each, step in enumerate(steps):
+        q[step.row, step.action] += credits[each]
 
 
 @add_learner(uses=("alpha", "gamma", "hysteresis"))
@@ -78,7 +94,7 @@ def double(q: Values, steps: Steps, settings: RuleSettings, gap: Values, rng: np
         sign, future = 1.0 if rng.random() < 0.5 else -1.0, 0.0
         if step.next_row != TERMINAL:
             values, gaps, best = q[step.next_row], gap[step.next_row], 0
-            for action in range(1, 5):
+            for action in range(1, len(values)):
                 if values[action] + sign * gaps[action] > values[best] + sign * gaps[best]:
                     best = action
             future = values[best] - sign * gaps[best]

@@ -22,26 +22,44 @@ def _larger(first: float, second: float) -> float:
 
 @compiled
 def best_value(q: Values, row: int) -> float:
-    """max Q(s,·), or 0 for `TERMINAL`."""
+    """The largest value in a `row` of the array `q`, max Q(s,·); or 0 if the row is `TERMINAL`."""
     if row == TERMINAL:
         return 0.0
-    at = np.uint32(row)  # unsigned, which spares a test for negative indices
-    return _larger(_larger(_larger(q[at, 0], q[at, 1]), _larger(q[at, 2], q[at, 3])), q[at, 4])
+    at, last = np.uint32(row), np.uint32(q.shape[1] - 1)  # unsigned, which spares a test for negative indices
+    best = _larger(q[at, 0], q[at, last])
+    best = _larger(best, _larger(q[at, min(np.uint32(1), last)], q[at, min(np.uint32(2), last)]))
+    best = _larger(best, q[at, min(np.uint32(3), last)])  # a loop would be slower for the few actions of most games
+    for action in range(4, last):
+        best = _larger(best, q[at, np.uint32(action)])
+    return best
 
 
 @compiled
 def q_error(q: Values, row: int, action: int, reward: float, next_row: int, gamma: float) -> float:
-    """r + γ·max Q(s′,·) − Q(s,a) (Watkins, 1989)."""
+    """The error of Q-learning (Watkins, 1989) for one transition: r + γ·max Q(s′,·) − Q(s,a).
+
+    Args:
+        q: The values, by row and action.
+        row: The row of the view s.
+        action: The number of the action a.
+        reward: The reward r.
+        next_row: The row of the next view s′, or `TERMINAL` if there is none.
+        gamma: The discount γ.
+
+    Returns:
+        The error.
+    """
     return reward + gamma * best_value(q, next_row) - q[row, action]
 
 
 @compiled
 def q_update(q: Values, row: int, action: int, reward: float, next_row: int, alpha: float, gamma: float) -> None:
+    """One step of Q-learning: add `alpha` times the `q_error` of the other arguments to `q[row, action]`."""
     q[row, action] += alpha * q_error(q, row, action, reward, next_row, gamma)
 
 
 class Exploration(NamedTuple):
-    """How hunters choose: by Boltzmann selection at `tau` or, where `epsilon` is not negative, ε-greedily."""
+    """How players choose: by Boltzmann selection at `tau`, which at 0 is greedy, or, where `epsilon` is not negative, ε-greedily."""
 
     tau: float
     epsilon: float = -1.0
@@ -59,16 +77,16 @@ def annealed(exploration: Exploration, episode: int) -> Exploration:
 
 @compiled
 def choices(q: Values, row: int, exploration: Exploration, probabilities: Values) -> None:
-    """Fill in the five probabilities. Boltzmann selection subtracts the best value, so nothing overflows."""
-    best, total, is_greedy = best_value(q, row), 0.0, exploration.epsilon >= 0
-    for action in range(5):
+    """Fill in each action's probability. Boltzmann selection subtracts the best value, so nothing overflows."""
+    best, total, is_greedy = best_value(q, row), 0.0, exploration.epsilon >= 0 or exploration.tau == 0
+    for action in range(q.shape[1]):
         lead = q[row, action] - best
         probabilities[action] = 1.0 if lead == 0 else 0.0 if is_greedy else math.exp(lead / exploration.tau)
         total += probabilities[action]
-    for action in range(5):
+    for action in range(q.shape[1]):
         probabilities[action] /= total
-        if is_greedy:
-            probabilities[action] += exploration.epsilon * (0.2 - probabilities[action])
+        if exploration.epsilon >= 0:
+            probabilities[action] += exploration.epsilon * (1 / q.shape[1] - probabilities[action])
 
 
 @compiled
@@ -78,11 +96,11 @@ def sure_choice(q: Values, row: int, exploration: Exploration, chance: float) ->
     That spares the exponentials for most moves, since exp(−x) is at most (1 + x/8)⁻⁸.
     """
     at, action, best, second = np.uint32(row), 0, -np.inf, -np.inf
-    for each in range(5):
+    for each in range(q.shape[1]):
         action = each if q[at, each] > best else action
         best, second = _larger(best, q[at, each]), _larger(second, -_larger(-best, -q[at, each]))
     odds = (1 + (best - second) * (0.125 / exploration.tau)) ** 8
-    return action if exploration.epsilon < 0 and min(chance, 1 - chance) * odds > 4.001 else -1
+    return action if exploration.epsilon < 0 and min(chance, 1 - chance) * odds > q.shape[1] - 0.999 else -1
 
 
 @compiled

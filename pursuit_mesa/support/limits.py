@@ -11,7 +11,10 @@ from pursuit_mesa.support.settings import not_allowed
 
 MAX_SIZE = 15
 MAX_HUNTERS = 4
-MAX_STATES = 2_000_000  # of the hunters' offsets from the prey
+MAX_PLAYERS = 100
+MAX_ACTIONS = 10_000
+MAX_STATES = 2_000_000
+MAX_STATE_BYTES = 3e9  # that the search for a game's states may take
 MAX_ROUNDS = 100_000
 MAX_EPISODES = 10_000_000
 MAX_REWARD = 1e9

@@ -1,6 +1,6 @@
-"""Where the game's randomness comes from.
+"""Where a game's randomness comes from.
 
-The draw for a move depends only on the seed, the episode and the move's place in it. So the Mesa model and
+The draw for a move depends only on the seed, the episode and the move's number in it. So the Mesa model and
 the engine agree, any episode can be played without those before it, and a rewound move repeats itself.
 """
 
@@ -31,7 +31,10 @@ def episode_stream(seed: int, episode: int) -> np.int64:
 
 @compiled
 def draw(stream: int, clock: int, movers: int) -> np.int64:
-    """32 random bits for the move at this clock. The round before the first is left for drawing the start."""
+    """32 random bits for the turn at this clock, which counts all movers' turns from 0 at the beginning of round 1.
+
+    The round before the first is left for drawing the start.
+    """
     return np.int64(_splitmix(np.uint64(np.int64(stream)), clock + movers) >> np.uint64(32))
 
 
@@ -42,14 +45,42 @@ def pick_uniformly(bits: int, options: int) -> int:
 
 @register_jitable
 def pick(bits: int, probabilities: Any) -> int:
-    """An action with these five probabilities. For equal ones it is the action `pick_uniformly` gives."""
-    chance, total, action = bits / 2**32, 0.0, 0
-    for each in range(4):
+    """An option with these probabilities. For equal ones it is the option that `pick_uniformly` gives."""
+    chance, total, option = bits / 2**32, 0.0, 0
+    for each in range(len(probabilities) - 1):
         total += probabilities[each]
-        action += total <= chance
-    return action
+        option += total <= chance
+    return option
 
 
 def thresholds(probabilities: Any) -> Any:
-    """[row, 4]: `pick` gives the number of these that its bits reach."""
-    return np.ceil(np.cumsum(probabilities[:, :4], axis=1) * 2**32).astype(np.int64)
+    """[row, threshold], in groups of four: `pick` gives the number of a row's thresholds that its bits reach."""
+    bounds = np.ceil(np.cumsum(probabilities[:, :-1], axis=1) * 2**32).astype(np.int64)
+    return np.pad(bounds, ((0, 0), (0, -bounds.shape[1] % 4 if bounds.size else 4)), constant_values=2**32)
+
+
+@register_jitable
+def pick_by_thresholds(thresholds: Any, row: Any, bits: int) -> np.uint64:
+    """What `pick` gives, without adding up the probabilities."""
+    reached = count_reached(thresholds, row, np.uint64(0), bits)
+    for first in range(4, thresholds.shape[1], 4):
+        reached += count_reached(thresholds, row, np.uint64(first), bits)
+    return reached
+
+
+@register_jitable
+def count_reached(thresholds: Any, row: Any, first: Any, bits: int) -> np.uint64:
+    """Of one group of four thresholds. Unsigned indices spare a test for negative ones."""
+    one = np.uint64(1)
+    second, third, fourth = first + one, first + one + one, first + one + one + one
+    reached = np.uint64(thresholds[row, first] <= bits) + np.uint64(thresholds[row, second] <= bits)
+    return reached + np.uint64(thresholds[row, third] <= bits) + np.uint64(thresholds[row, fourth] <= bits)
+
+
+@register_jitable
+def draw_start(starts: Any, stream: int, movers: int) -> tuple[Any, Any]:
+    """The node and the origin of an episode, among `Starts`."""
+    node, origin = 0, pick_uniformly(draw(stream, -2, movers), len(starts.origins))
+    if len(starts.nodes) > 1:
+        node = np.searchsorted(starts.weights, draw(stream, -1, movers) * starts.weights[-1] / 2**32, "right")
+    return starts.nodes[node], starts.origins[origin]

@@ -91,6 +91,6 @@ def _checked_snapshots(
 def _require_valid(snapshot: Any, given: TrainingTask) -> None:
     require_type("what it yields", snapshot, Snapshot)
     require_type("a snapshot's latest", snapshot.latest, EpisodeBatch)
-    policy, players, random_hunters = as_policy(snapshot.table), given.rules.hunters, given.learning.random_hunters
+    policy, players, random_hunters = as_policy(snapshot.table), given.rules.players, given.learning.random_hunters
     if not all(map(policy.is_random, range(players - random_hunters, players))):
         raise PursuitError(f"it does not honour random_hunters = {random_hunters}")

@@ -32,10 +32,10 @@ class Cloning(Method):
             raise PursuitError("cloning cannot go on from a table", "initial")
         successes, _ = first_episodes(self, given)
         table, begin = QTable(given.rules, given.learning), 0  # for its rows, which follow `shared`
-        counts, rows = table.array, table.learners_rows(given.rules)
+        counts = table.array
         for end in sorted({*(stop for stop in stops if 0 < stop < given.episodes), given.episodes}):
             latest, begin = successes[begin:end], end
-            for steps in steps_of(latest, rows):
+            for steps in steps_of(latest, table):
                 np.add.at(counts, (steps["row"], steps["action"]), 1.0)
             weights = np.where(counts.any(axis=1, keepdims=True), counts, 1)
             policy = Policy(given.rules, weights / weights.sum(axis=1, keepdims=True), successes.seed)

@@ -9,7 +9,6 @@ from scipy import sparse
 
 from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.games.pursuit.board import TIMEOUT
 from pursuit_mesa.learning.q_learning import Values, best_value
 from pursuit_mesa.learning.registry import add_learner
 from pursuit_mesa.support.cancel import checkpoint
@@ -26,21 +25,25 @@ class FittedQ:
 
     def __init__(self, q: QTable) -> None:
         self.q = q
-        # [view and action, next view], where two last columns stand for success and failure
-        self.counts = sparse.csr_array((q.array.size, len(q.array) + 2), dtype=np.int64)
+        graph = q.rules.tables.graph
+        rewards = [graph.move_reward + np.unique(graph.pays), [graph.move_reward], graph.ending_rewards]
+        self.rewards = np.unique(np.concatenate(rewards))
+        # [view and action, next view and reward], where the view after the last stands for none
+        self.counts = sparse.csr_array((q.array.size, (len(q.array) + 1) * len(self.rewards)), dtype=np.int64)
 
     def feed(self, batch: EpisodeBatch) -> None:
-        q, rules = self.q.array, self.q.rules
-        for steps in steps_of(batch, self.q.learners_rows(rules), (0.0, 1.0, 0.0)):  # the "reward" tells the ends apart
-            pairs = steps["row"] * q.shape[1] + steps["action"]
-            targets = np.where(steps["next_row"] < 0, len(q) + steps["reward"], steps["next_row"]).astype(int)
+        q, rewards = self.q.array, self.rewards[::-1]
+        for steps in steps_of(batch, self.q):
+            pairs = steps["row"].astype(np.int64) * q.shape[1] + steps["action"]
+            targets = steps["next_row"].astype(np.int64) % (len(q) + 1) * len(rewards)
+            targets += np.searchsorted(-rewards, -steps["reward"])
             self.counts += sparse.csr_array((np.ones(len(steps), np.int64), (pairs, targets)), self.counts.shape)
         self.counts.sort_indices()
-        rewards = np.array(rules.rewards)
-        counts = self.counts.indptr.astype(np.int64), self.counts.indices.astype(np.int64), self.counts.data
+        next_rows, paid = np.divmod(self.counts.indices.astype(np.int64), len(rewards))
+        counted = self.counts.indptr.astype(np.int64), self.counts.data, rewards[paid], next_rows
         for _ in range(MAX_SWEEPS):
             checkpoint()
-            if _sweep(q, *counts, rewards, self.q.learning.gamma) <= TOLERANCE * np.abs(rewards).max():
+            if _sweep(q, *counted, self.q.learning.gamma) <= TOLERANCE * np.abs(rewards).max():
                 return
 
 
@@ -48,19 +51,20 @@ class FittedQ:
 def _sweep(
     q: Values,
     bounds: NDArray[np.int64],
-    targets: NDArray[np.int64],
     counts: NDArray[np.int64],
     rewards: Values,
+    next_rows: NDArray[np.int64],
     gamma: float,
 ) -> float:
     """Set each value to the mean of its targets r + γ·max Q(s′,·). Returns the largest change."""
-    going_on = np.array([rewards[TIMEOUT] + gamma * best_value(q, view) for view in range(len(q))])
-    worth = np.append(going_on, rewards[:TIMEOUT])
+    futures = np.zeros(len(q) + 1)
+    for row in range(len(q)):
+        futures[row] = gamma * best_value(q, row)
     values, change = q.reshape(-1), 0.0
     for pair in range(len(values)):
         total, seen = 0.0, 0
         for each in range(bounds[pair], bounds[pair + 1]):
-            total += counts[each] * worth[targets[each]]
+            total += counts[each] * (rewards[each] + futures[next_rows[each]])
             seen += counts[each]
         if seen:
             change = max(change, abs(total / seen - values[pair]))

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.data.policy import Policy, require_a_learner
 from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.support.errors import PursuitError, require_type
 from pursuit_mesa.support.plugins import RegisteredCode
 from pursuit_mesa.support.registry import Registry
 from pursuit_mesa.support.settings import warn_unused
+from pursuit_mesa.tables.game import Game
 from pursuit_mesa.training.replay import replay_uses
 
 SCHEDULE = re.compile(r"[PN]+|([PN][1-9]\d{0,8})+")
@@ -49,7 +49,7 @@ class TrainingTask(NamedTuple):
         initial: A table to go on from, which must stay as it is.
     """
 
-    rules: Rules
+    rules: Game
     learning: Learning
     episodes: int
     seed: int
@@ -112,7 +112,7 @@ class Method:
         """Whether training passes through the results of all smaller budgets, and yields them at its `stops`."""
         return False
 
-    def require_possible(self, rules: Rules, learning: Learning) -> None:
+    def require_possible(self, rules: Game, learning: Learning) -> None:
         """Raise a `PursuitError` if the method cannot learn this game with these settings."""
         require_a_learner(rules, learning.random_hunters)
 

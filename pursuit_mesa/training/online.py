@@ -11,11 +11,11 @@ from pydantic import Field
 
 from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.engine.play import collect, play_online
-from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.learning.settings import OF_EVERY_TABLE, OF_EXPLORING, Learning
 from pursuit_mesa.support.limits import MAX_EPISODES, whole_number
 from pursuit_mesa.support.seeds import Seed, derive_seed, resolve_seed
 from pursuit_mesa.support.settings import Settings
+from pursuit_mesa.tables.game import Game
 from pursuit_mesa.training.added import add_method
 from pursuit_mesa.training.method import METHODS, Method, Snapshot, TrainingTask, settings_for, train
 from pursuit_mesa.training.replay import replayer
@@ -41,7 +41,7 @@ class QL(Method):
 
 
 def train_online(
-    rules: Rules, episodes: int, learning: Learning | None = None, rng: Seed = None, initial: QTable | None = None
+    rules: Game, episodes: int, learning: Learning | None = None, rng: Seed = None, initial: QTable | None = None
 ) -> QTable:
     """Online Q-learning, the method QL: play with the table, and update it after every move.
 
@@ -115,7 +115,7 @@ class Growing(Method):
 
 
 def train_growing(
-    rules: Rules, learning: Learning | None = None, rng: Seed = None, initial: QTable | None = None, **settings: Any
+    rules: Game, learning: Learning | None = None, rng: Seed = None, initial: QTable | None = None, **settings: Any
 ) -> GrowingResult:
     """The growing batch: play `m` episodes with the table, replay them, and repeat until the table stops changing.
 

@@ -14,20 +14,20 @@ from scipy.special import softmax
 
 from pursuit_mesa.data.action_table import table_shape
 from pursuit_mesa.data.episodes import EpisodeBatch
-from pursuit_mesa.data.moves import split, unroll
+from pursuit_mesa.data.moves import split
 from pursuit_mesa.data.policy import Policy, require_a_learner
-from pursuit_mesa.games.pursuit.board import ACTIONS, TIMEOUT
-from pursuit_mesa.games.pursuit.lookup import view_table
-from pursuit_mesa.games.pursuit.rules import Rules
-from pursuit_mesa.games.pursuit.views import views_of
+from pursuit_mesa.games.pursuit.board import ACTIONS
+from pursuit_mesa.games.pursuit.rules import require_pursuit
 from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.support.cancel import checkpoint
 from pursuit_mesa.support.errors import PursuitError, require_type
 from pursuit_mesa.support.limits import MAX_EPISODES, whole_number
 from pursuit_mesa.support.seeds import Seed, resolve_seed
 from pursuit_mesa.support.settings import not_allowed
+from pursuit_mesa.tables.game import Game
+from pursuit_mesa.tables.outcomes import TIMEOUT
 from pursuit_mesa.training.added import add_method
-from pursuit_mesa.training.method import Assignment, Demand, Method, Snapshot
+from pursuit_mesa.training.method import Demand, Method, Snapshot, TrainingTask
 
 Array = NDArray[np.float64]
 
@@ -52,7 +52,15 @@ def plan(batch: EpisodeBatch, rng: Seed = 0, random_hunters: int = 0) -> Policy:
     """A shared policy that succeeds soon and avoids failure, found from these episodes alone.
 
     Policy gradient finds a local optimum, so it is run from random policies and then from shaken copies of
-    the best so far. `rng` seeds those. The best is chosen on the counted model too.
+    the best so far. The best is chosen on the counted model too.
+
+    Args:
+        batch: Episodes of the pursuit with two hunters, at least one of which succeeds.
+        rng: The seed of the random policies.
+        random_hunters: 1 if hunter 2 is to act at random.
+
+    Returns:
+        The policy.
     """
     require_type("batch", batch, EpisodeBatch)
     require_plannable(batch.rules)
@@ -69,7 +77,8 @@ def plan(batch: EpisodeBatch, rng: Seed = 0, random_hunters: int = 0) -> Policy:
     return Policy(batch.rules, best, batch.seed).with_random_hunters(random_hunters)
 
 
-def require_plannable(rules: Rules, user: str = "the planner") -> None:
+def require_plannable(rules: Game, user: str = "the planner") -> None:
+    rules = require_pursuit(rules, user)
     if rules.hunters > len(HUNTERS):
         reason = f"{user} needs a model counted from episodes, which cannot cover {rules.states:,} states"
         raise not_allowed("hunters", rules.hunters, f"{reason}; it is for two hunters")
@@ -86,15 +95,13 @@ class Planner(Method):
     def uses(self, learning: Learning) -> set[str]:
         return {"random_hunters"}
 
-    def require_possible(self, rules: Rules, learning: Learning) -> None:
+    def require_possible(self, rules: Game, learning: Learning) -> None:
         super().require_possible(rules, learning)
         require_plannable(rules)
-        if rules.step_reward:
-            raise not_allowed(
-                "step_reward", rules.step_reward, "the planner reads no rewards, and has its own cost of time"
-            )
+        if step_reward := require_pursuit(rules, "the planner").step_reward:
+            raise not_allowed("step_reward", step_reward, "the planner reads no rewards, and has its own cost of time")
 
-    def snapshots(self, given: Assignment, stops: Sequence[int]) -> Iterator[Snapshot]:
+    def snapshots(self, given: TrainingTask, stops: Sequence[int]) -> Iterator[Snapshot]:
         assert given.batch is not None
         if given.initial is not None:
             raise PursuitError("the planner cannot go on from a table", "initial")
@@ -107,22 +114,25 @@ class Planner(Method):
 
 def count_model(batch: EpisodeBatch) -> CountedModel:
     """How often each logged move led to each next board. Hunter 2's moves include the prey's reply."""
-    views = view_table(batch.rules)
-    states = views.shape[1]
+    states = int(batch.tables.graph.sizes[batch.tables.movers].max())
+    views = batch.tables.seen[:, :states]
     counts = [sparse.csr_array((states * len(ACTIONS), states + 2)) for _ in HUNTERS]
     starts = np.zeros(states)
     for piece in split(batch.moves):
-        episodes, places, before, actions = unroll(piece)
-        is_last, hunters = places == episodes["length"] - 1, (places + episodes["first"]) % 2
+        lengths = piece.episodes["length"]
+        episodes = np.repeat(piece.episodes, lengths)  # each move's
+        earlier = np.arange(len(episodes)) - np.repeat(np.cumsum(lengths) - lengths, lengths)  # moves of its episode
+        before, actions = piece.states[episodes["begin"] + earlier], piece.actions[episodes["begin"] + earlier]
+        is_last, hunters = earlier == episodes["length"] - 1, (earlier + episodes["first"]) % 2
         after = np.where(is_last, states + episodes["outcome"].astype(int), np.roll(before, -1))
         pairs = before.astype(int) * len(ACTIONS) + actions
         for hunter in HUNTERS:
             used = (hunters == hunter) & (after != states + TIMEOUT)
             counts[hunter] += sparse.csr_array((np.ones(used.sum()), (pairs[used], after[used])), counts[0].shape)
-        starts += np.bincount(before[(places < 2) & (hunters == 0)], minlength=states)
+        starts += np.bincount(before[(earlier < 2) & (hunters == 0)], minlength=states)
     moves = [(sparse.diags_array(1 / (each.sum(axis=1) + CAUTION)) @ each).tocsr() for each in counts]
     arrivals = [each.T.tocsr()[:states] for each in moves]
-    shape = len(views_of(batch.rules)), states
+    shape = len(batch.tables.views), states
     gather = [sparse.csr_array((np.ones(states), (each, np.arange(states))), shape) for each in views]
     return CountedModel(moves, starts / max(starts.sum(), 1), views, arrivals, gather)
 

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.data.moves import Moves, split
 from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.learning.q_learning import Values, q_error
 from pursuit_mesa.learning.registry import LEARNERS, STEP, RuleSettings, Steps
 from pursuit_mesa.learning.settings import OF_EVERY_TABLE, Learning
@@ -22,7 +21,8 @@ from pursuit_mesa.support.errors import PursuitError, require_type
 from pursuit_mesa.support.fingerprint import Fingerprint
 from pursuit_mesa.support.plugins import RegisteredCode
 from pursuit_mesa.support.seeds import derive_seed
-from pursuit_mesa.training.steps import Rewards, Rows, unpack
+from pursuit_mesa.tables.game import Game
+from pursuit_mesa.training.steps import Lookup, lookup_for, unpack
 
 Feed = Callable[[EpisodeBatch], None]
 
@@ -65,10 +65,11 @@ def replayer(q: QTable, seed: int) -> Feed:
     return feed
 
 
-def require_made_under(rules: Rules, batch: EpisodeBatch) -> None:
+def require_made_under(rules: Game, batch: EpisodeBatch) -> None:
     require_type("batch", batch, EpisodeBatch)
     if batch.rules != rules:
         raise PursuitError(f"the batch was made under other rules: {batch.rules.differences(rules)}")
+    batch.require_current()
 
 
 def td_errors(q: QTable, batch: EpisodeBatch) -> NDArray[np.float64]:
@@ -83,18 +84,18 @@ def td_errors(q: QTable, batch: EpisodeBatch) -> NDArray[np.float64]:
     """
     require_type("q", q, QTable)
     require_made_under(q.rules, batch)
-    fixed = q.rules.hunters, q.learners_rows(q.rules), q.rules.rewards, _room(q)
+    fixed = lookup_for(q), _room(q)
     return np.concatenate([_largest_errors(q.array, q.learning.gamma, piece, *fixed) for piece in split(batch.moves)])
 
 
 def _by_episode(code: RegisteredCode, q: QTable, extras: tuple[Any, ...]) -> Feed:
     settings = RuleSettings(*(getattr(q.learning, field) for field in RuleSettings._fields))
-    room, rows = _room(q), q.learners_rows(q.rules)
+    room, lookup = _room(q), lookup_for(q)
     loop, rule = _compile(code, code.digest(), tuple(map(numba.typeof, (q.array, room, settings, *extras))))
 
     def feed(batch: EpisodeBatch) -> None:
         for piece in split(batch.moves):
-            loop(rule, q.array, settings, extras, piece, q.rules.hunters, rows, q.rules.rewards, room)
+            loop(rule, q.array, settings, extras, piece, lookup, room)
 
     return feed
 
@@ -121,30 +122,18 @@ def _room(q: QTable) -> Steps:
 
 
 @compiled
-def _replay(
-    rule: Any,
-    q: Values,
-    settings: Any,
-    extras: Any,
-    moves: Moves,
-    hunters: int,
-    rows: Rows,
-    rewards: Rewards,
-    room: Steps,
-) -> None:
+def _replay(rule: Any, q: Values, settings: Any, extras: Any, moves: Moves, lookup: Lookup, room: Steps) -> None:
     for episode in moves.episodes:
-        steps = unpack(moves, episode, hunters, rows, rewards, room)
+        steps = unpack(moves, episode, lookup, room)
         if len(steps):
             rule(q, steps, settings, *extras)
 
 
 @compiled
-def _largest_errors(
-    q: Values, gamma: float, moves: Moves, hunters: int, rows: Rows, rewards: Rewards, room: Steps
-) -> Values:
+def _largest_errors(q: Values, gamma: float, moves: Moves, lookup: Lookup, room: Steps) -> Values:
     largest = np.zeros(len(moves.episodes))
     for each in range(len(largest)):
-        for step in unpack(moves, moves.episodes[each], hunters, rows, rewards, room):
+        for step in unpack(moves, moves.episodes[each], lookup, room):
             largest[each] = max(
                 largest[each], abs(q_error(q, step.row, step.action, step.reward, step.next_row, gamma))
             )

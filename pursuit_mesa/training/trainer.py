@@ -6,11 +6,11 @@ from typing import Any
 from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.data.policy import require_a_learner
 from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.seeds import Seed, resolve_seed
 from pursuit_mesa.support.settings import warn_unused
+from pursuit_mesa.tables.game import Game
 from pursuit_mesa.training.method import METHODS, Snapshot, TrainingTask, going_on_from, last
 from pursuit_mesa.training.replay import replay_in_stages, replay_uses, require_made_under
 
@@ -26,7 +26,7 @@ class BatchTrainer:
         **settings: Any settings of `Learning` by name, which win over those in `learning`.
     """
 
-    def __init__(self, rules: Rules, learning: Learning | None = None, **settings: Any) -> None:
+    def __init__(self, rules: Game, learning: Learning | None = None, **settings: Any) -> None:
         self.rules, self.learning = rules, (learning or Learning()).replace(**settings)
         self._accounted_for: set[str] = set()  # the settings that have been used, or warned about
         require_a_learner(rules, self.learning.random_hunters)

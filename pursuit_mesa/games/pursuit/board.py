@@ -1,33 +1,20 @@
 """The torus, the agents on it, and the words for what they do."""
 
 from collections.abc import Iterable, Sequence
-from enum import StrEnum
 from numbers import Integral
 from typing import Any, Self
 
-from pursuit_mesa.support.errors import PursuitError, unknown
+from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.tables.game import Action as Action
+from pursuit_mesa.tables.game import number_among
+from pursuit_mesa.tables.outcomes import FAILURE, OUTCOMES, SUCCESS, TIMEOUT, Outcome  # noqa: F401
 
 Cell = tuple[int, int]
 Cells = tuple[Any, Any]  # an x and a y: two whole numbers, or two arrays of them for many boards at once
-Action = str | int  # a name, or its place in ACTIONS
 
 ACTIONS = ("up", "down", "left", "right", "stay")
 DIRECTIONS: tuple[Cell, ...] = ((0, 1), (0, -1), (-1, 0), (1, 0), (0, 0))
 NEIGHBOURS = DIRECTIONS[:4]
-
-
-class Outcome(StrEnum):
-    SUCCESS = "success"
-    FAILURE = "failure"
-    TIMEOUT = "timeout"
-
-    @property
-    def code(self) -> int:
-        return OUTCOMES.index(self)
-
-
-OUTCOMES = tuple(outcome.value for outcome in Outcome)
-SUCCESS, FAILURE, TIMEOUT = range(3)  # their codes, which arrays hold
 
 
 class Board(tuple[Any, ...]):
@@ -116,11 +103,7 @@ def offset(origin: Cells, target: Cells, size: int) -> Cells:
 
 
 def action_number(action: Action) -> int:
-    if isinstance(action, str) and action in ACTIONS:
-        return ACTIONS.index(action)
-    if isinstance(action, Integral) and 0 <= int(action) < len(ACTIONS):
-        return int(action)
-    raise unknown("action", action, ACTIONS, ", or 0 to 4")
+    return number_among(ACTIONS, action)
 
 
 def are_probabilities(chances: Sequence[float], tolerance: float) -> bool:

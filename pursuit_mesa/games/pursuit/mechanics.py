@@ -22,7 +22,7 @@ from pursuit_mesa.games.pursuit.board import (
     shifted,
 )
 from pursuit_mesa.games.pursuit.prey import PREY, Behaviour
-from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.settings import PursuitSettings
 
 
 def destination(cells: Sequence[Cells], agent: int, action: int, size: int) -> Cells:
@@ -42,27 +42,27 @@ def ending(hunters: Sequence[Cells], success: str) -> tuple[Any, Any]:
     return shapes["pincer"] | shapes["corner"], shapes[success]
 
 
-def offsets(rules: Rules, board: Board) -> tuple[Cell, ...]:
+def offsets(rules: PursuitSettings, board: Board) -> tuple[Cell, ...]:
     """The hunters' offsets from the prey."""
     prey, size = board.prey, rules.size
     return tuple([offset(prey, hunter, size) for hunter in board.hunters])
 
 
-def move(rules: Rules, board: Board, action: Action) -> Board:
+def move(rules: PursuitSettings, board: Board, action: Action) -> Board:
     """The board after the agent whose turn it is has acted."""
     cells = list(board.cells)
     cells[board.turn] = destination(cells, board.turn, action_number(action), rules.size)
     return Board.of(cells, turn.mover(board.turn + 1, rules.hunters))
 
 
-def judge(rules: Rules, board: Board) -> Outcome | None:
+def judge(rules: PursuitSettings, board: Board) -> Outcome | None:
     """How the move that led to `board` ended the episode, if it did."""
     is_judged = turn.is_judged(rules.judge, turn.mover(board.turn - 1, rules.hunters), rules.hunters)
     is_over, succeeds = ending(offsets(rules, board), rules.success)
     return (Outcome.SUCCESS if succeeds else Outcome.FAILURE) if is_over and is_judged else None
 
 
-def prey_chances(rules: Rules, board: Board) -> tuple[float, ...]:
+def prey_chances(rules: PursuitSettings, board: Board) -> tuple[float, ...]:
     """The probabilities of the prey's five actions."""
     return prey_chances_at(rules.flee, offsets(rules, board))
 
@@ -80,6 +80,6 @@ def _asked(prey: Behaviour, hunters: tuple[Cell, ...]) -> tuple[float, ...]:
 _remembered = lru_cache(maxsize=2**13)(_asked)
 
 
-def prey_options(rules: Rules, board: Board) -> list[int]:
+def prey_options(rules: PursuitSettings, board: Board) -> list[int]:
     """The actions that the prey may take."""
     return [action for action, chance in enumerate(prey_chances(rules, board)) if chance]

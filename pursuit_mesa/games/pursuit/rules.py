@@ -1,71 +1,90 @@
-"""The settings of the game."""
+"""The pursuit as a `Game`. What needs numba or pandas is imported on first use, so that `pursuit --help` is quick."""
 
-import math
-from typing import Literal, Self
+from typing import Any, Self
 
-from pydantic import Field, model_validator
-
+from pursuit_mesa.games.pursuit.board import ACTIONS, Board, Cell, shifted
+from pursuit_mesa.games.pursuit.mechanics import judge, move, offsets, prey_chances
 from pursuit_mesa.games.pursuit.prey import PREY
-from pursuit_mesa.support.limits import MAX_HUNTERS, MAX_REWARD, MAX_ROUNDS, MAX_SIZE, MAX_STATES
-from pursuit_mesa.support.settings import Settings, not_allowed
+from pursuit_mesa.games.pursuit.settings import PursuitSettings
+from pursuit_mesa.games.pursuit.states import states_of
+from pursuit_mesa.games.pursuit.views import View, see, views_of
+from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.support.plugins import RegisteredCode
+from pursuit_mesa.tables.game import Game, add_game
+from pursuit_mesa.tables.numbering import Numbering, ViewsWithMemory
+from pursuit_mesa.tables.tables import Blueprint, Starts
+
+State = tuple[Cell, ...]  # the hunters' offsets from the prey
 
 
-class Rules(Settings):
-    """Hunters and a prey move in turn on a torus, until two hunters are next to the prey."""
+@add_game(name="pursuit")
+class Rules(PursuitSettings):
+    """The pursuit: hunters and a prey move in turn on a torus, until two hunters are next to the prey.
 
-    size: int = Field(7, ge=3, le=MAX_SIZE)
-    """Cells along each side of the torus."""
-    view: int = Field(5, ge=1)
-    """Side of the square that a hunter sees: odd, and at most the size."""
-    success: Literal["pincer", "corner"] = "pincer"
-    """Which ending succeeds: hunters on opposite sides of the prey (pincer) or at a right angle (corner)."""
-    flee: str = "straight"
-    """The prey flees straight away from an adjacent hunter, or to any free neighbouring cell; or an added prey."""
-    judge: Literal["always", "hunters"] = "always"
-    """Check for the end after every move (always) or only after the hunters' moves."""
-    max_rounds: int = Field(2000, ge=1, le=MAX_ROUNDS)
-    """Rounds after which an episode times out."""
-    success_reward: float = Field(100.0, ge=-MAX_REWARD, le=MAX_REWARD)
-    """What a success pays each hunter."""
-    failure_reward: float = Field(-1.0, ge=-MAX_REWARD, le=MAX_REWARD)
-    """What a failure pays each hunter."""
-    step_reward: float = Field(0.0, ge=-MAX_REWARD, le=MAX_REWARD)
-    """What every other move of a hunter pays."""
-    hunters: int = Field(2, ge=2, le=MAX_HUNTERS)
-    """Hunters in the team."""
-    placement: Literal["corners", "random"] = "corners"
-    """Episodes start with the hunters in the corners, or from any board that is not yet over."""
+    Its settings are keywords, as in `Rules(size=9, hunters=3)`. The defaults are the paper's game.
+    """
 
-    @model_validator(mode="after")
-    def _possible(self) -> Self:
-        if self.view % 2 == 0 or self.view > self.size:
-            raise not_allowed("view", self.view, f"it should be odd and at most the size ({self.size})")
-        if self.states > MAX_STATES:
-            fits = max(size for size in range(self.size) if size and _states(size, self.hunters) <= MAX_STATES)
-            reason = f"at size {self.size} they have {self.states:,} states, and the limit is {MAX_STATES:,}"
-            raise not_allowed("hunters", self.hunters, f"{reason}; size {fits} would fit")
-        _ = PREY[self.flee]
-        return self
-
-    @classmethod
-    def choices(cls, name: str) -> list[str]:
-        return list(PREY) if name == "flee" else super().choices(name)
+    actions = ACTIONS
+    view_settings = ("view", "hunters", "memory")
 
     @property
-    def states(self) -> int:
-        """How many ways the hunters can stand round the prey."""
-        return _states(self.size, self.hunters)
+    def players(self) -> int:  # type: ignore[override]
+        return self.hunters
+
+    def start(self) -> list[tuple[float, State]]:
+        nodes = self.starts_at(None).nodes
+        return [(1 / len(nodes), offsets(self, states_of(self).board(node, (0, 0)))) for node in nodes]
+
+    def observe(self, state: State, player: int) -> View:
+        return see(self, self._board(state, player), player)
+
+    def step(self, state: State, player: int, action: str) -> list[tuple[float, Any, float]]:
+        """The last hunter's move includes the prey's reply."""
+        board = move(self, self._board(state, player), action)
+        boards = [(1.0, board)]
+        if board.is_preys_turn and judge(self, board) is None:
+            boards = [(chance, move(self, board, reply)) for reply, chance in enumerate(prey_chances(self, board))]
+        return [(chance, *self._result(after)) for chance, after in boards if chance]
+
+    def _board(self, state: State, turn: int) -> Board:
+        return Board.of([*(shifted((0, 0), each, self.size) for each in state), (0, 0)], turn)
+
+    def _result(self, board: Board) -> tuple[Any, float]:
+        outcome = judge(self, board)
+        return (outcome.value, self.rewards[outcome.code]) if outcome else (offsets(self, board), self.step_reward)
 
     @property
-    def rewards(self) -> tuple[float, float, float]:
-        """What a hunter's move pays, by the code of the outcome. A move with none pays as a timeout's does."""
-        return self.success_reward, self.failure_reward, self.step_reward
+    def views(self) -> Numbering:
+        return ViewsWithMemory(views_of(self), ACTIONS) if self.memory else views_of(self)
 
     @property
     def dynamics(self) -> Self:
-        """These rules without what random hunters ignore: equal dynamics give equal random episodes."""
-        return self.model_copy(update={"view": 1, "success_reward": 0, "failure_reward": 0, "step_reward": 0})
+        """These rules without what random hunters ignore. Only under `simultaneous` does the view affect the nodes."""
+        view = self.view if self.simultaneous else 1
+        return self.model_copy(update={"view": view, "success_reward": 0, "failure_reward": 0, "step_reward": 0})
+
+    @property
+    def code(self) -> RegisteredCode:
+        return PREY[self.flee].code
+
+    def blueprint(self) -> Blueprint:
+        from pursuit_mesa.games.pursuit.blueprint import blueprint_of
+
+        return blueprint_of(self)
+
+    def starts_at(self, start: Any) -> Starts:
+        from pursuit_mesa.games.pursuit.starts import starts_of
+
+        return starts_of(self, start)
+
+    def own_layout(self) -> Any:
+        from pursuit_mesa.games.pursuit.layout import PursuitLayout
+
+        return PursuitLayout(self)
 
 
-def _states(size: int, hunters: int) -> int:
-    return math.perm(size * size - 1, hunters)
+def require_pursuit(game: Game, user: str) -> Rules:
+    """The game itself if it is the pursuit. `user` is what needs it, as in "the planner"."""
+    if not isinstance(game, Rules):
+        raise PursuitError(f"{user} belongs to the pursuit, and the game is {getattr(game, 'name', game)!r}", "game")
+    return game

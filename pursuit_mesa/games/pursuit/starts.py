@@ -1,67 +1,58 @@
 """Where episodes begin."""
 
 from collections.abc import Sized
+from functools import lru_cache
 from numbers import Integral
-from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
-from numpy.typing import NDArray
 
+from pursuit_mesa.games.pursuit import turn
 from pursuit_mesa.games.pursuit.board import Board, agent_names
 from pursuit_mesa.games.pursuit.mechanics import judge
-from pursuit_mesa.games.pursuit.rules import Rules
-from pursuit_mesa.games.pursuit.states import state_of, states_of
+from pursuit_mesa.games.pursuit.settings import PursuitSettings
+from pursuit_mesa.games.pursuit.states import States, state_of, states_of
 from pursuit_mesa.support.errors import PursuitError, require_type, unknown
 from pursuit_mesa.support.settings import not_allowed
-from pursuit_mesa.tables.chance import draw, episode_stream, pick_uniformly
+from pursuit_mesa.tables.chance import draw_start, episode_stream
+from pursuit_mesa.tables.tables import Starts
 
 Start = Board | str | None  # None or "default" is what `Rules.placement` says
 
 FIG6_MIN_SIZE = 5
 
 
-class Starts(NamedTuple):
-    """An episode begins in any of these states, with the prey on any of these cells."""
-
-    states: NDArray[Any]
-    prey: NDArray[np.uint8]  # [cell, axis]
-    turn: int
-
-
-def starts_of(rules: Rules, start: Start = None) -> Starts:
-    states = states_of(rules)
+def starts_of(rules: PursuitSettings, start: Start = None) -> Starts:
+    """An origin is the number of the prey's cell."""
     if is_drawn(rules, start):
-        return Starts(states.unfinished, np.indices((rules.size,) * 2, np.uint8).reshape(2, -1).T.copy(), 0)
+        return _any_start(rules.size, states_of(rules))
     board = start_board(rules, start)
-    return Starts(np.array([state_of(rules, board)], states.dtype), np.array([board.prey], np.uint8), board.turn)
+    origin = board.prey[0] * rules.size + board.prey[1]
+    return Starts.of([state_of(rules, board)], origins=[origin], mover=turn.mover_number(rules, board.turn))
 
 
-@register_jitable
-def draw_start(starts: Starts, stream: int, hunters: int) -> tuple[Any, Any, Any]:
-    """A state, and the prey's x and y."""
-    cell = pick_uniformly(draw(stream, -2, hunters + 1), len(starts.prey))
-    state = starts.states[pick_uniformly(draw(stream, -1, hunters + 1), len(starts.states))]
-    return state, starts.prey[cell, 0], starts.prey[cell, 1]
+@lru_cache(maxsize=4)
+def _any_start(size: int, states: States) -> Starts:
+    return Starts.of(states.unfinished, origins=range(size * size))
 
 
-def episode_start(rules: Rules, start: Start, seed: int, episode: int) -> Board:
+def episode_start(rules: PursuitSettings, start: Start, seed: int, episode: int) -> Board:
     """The board on which this episode of a seed begins."""
     if not is_drawn(rules, start):
         return start_board(rules, start)
-    state, x, y = draw_start(starts_of(rules), episode_stream(seed, episode), rules.hunters)
-    return states_of(rules).board(state, (int(x), int(y)))
+    state, origin = draw_start(starts_of(rules), episode_stream(seed, episode), turn.movers(rules))
+    return states_of(rules).board(state, divmod(int(origin), rules.size))
 
 
-def is_drawn(rules: Rules, start: Start) -> bool:
+def is_drawn(rules: PursuitSettings, start: Start) -> bool:
     return rules.placement == "random" and isinstance(start, str | None) and start in (None, "default")
 
 
-def has_fig6(rules: Rules) -> bool:
-    return rules.hunters == 2 and rules.size >= FIG6_MIN_SIZE
+def has_fig6(rules: object) -> bool:
+    """Whether a game has the paper's Fig. 6 state."""
+    return isinstance(rules, PursuitSettings) and rules.hunters == 2 and rules.size >= FIG6_MIN_SIZE
 
 
-def start_board(rules: Rules, start: Start = None) -> Board:
+def start_board(rules: PursuitSettings, start: Start = None) -> Board:
     """The hunters in the corners, the paper's Fig. 6 state ("fig6"), or any board if it is legal."""
     last, centre = rules.size - 1, rules.size // 2
     if not isinstance(start, str | None):
@@ -76,7 +67,7 @@ def start_board(rules: Rules, start: Start = None) -> Board:
     raise unknown("start", start, ("default", "corners", "fig6"), ", or a Board")
 
 
-def _legal(rules: Rules, board: Board) -> Board:
+def _legal(rules: PursuitSettings, board: Board) -> Board:
     if len(board.hunters) != rules.hunters:
         raise not_allowed("start", board, f"it should have {rules.hunters} hunters")
     for name, cell in zip(agent_names(rules.hunters), board.cells, strict=True):

@@ -9,21 +9,20 @@ import numpy as np
 
 from pursuit_mesa.games.pursuit.board import Board, Cell, Cells, offset, shifted
 from pursuit_mesa.games.pursuit.mechanics import ending
-from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.settings import PursuitSettings
 
 
 class States:
-    """The numbering. After the last state come two more numbers, for success and failure."""
+    """The numbering."""
 
     def __init__(self, size: int, hunters: int) -> None:
         cells = np.indices((size * size,) * hunters, np.int16).reshape(hunters, -1)
         apart = np.all([*(cells > 0), *(first != second for first, second in combinations(cells, 2))], axis=0)
         self.size, self.count = size, int(apart.sum())
-        self.dtype = np.dtype(np.uint16 if self.count + 2 <= 2**16 else np.uint32)
         self.numbers = np.where(apart, np.cumsum(apart, dtype=np.int32) - 1, -1)  # by the hunters' cells
         # [hunter, axis, state], the short way round
         self.offsets = np.array([offset((0, 0), np.divmod(each[apart], size), size) for each in cells], np.int8)
-        self.unfinished = np.flatnonzero(~ending(list(self.offsets), "pincer")[0]).astype(self.dtype)
+        self.unfinished = np.flatnonzero(~ending(list(self.offsets), "pincer")[0])
 
     def number(self, cells: Sequence[Cells]) -> Any:
         """The state of the hunters' and the prey's cells, or -1 where two share one."""
@@ -37,11 +36,11 @@ class States:
         return Board.of([*(shifted(prey, each, self.size) for each in self.offsets[:, :, state].tolist()), prey], turn)
 
 
-def states_of(rules: Rules) -> States:
+def states_of(rules: PursuitSettings) -> States:
     return _states(rules.size, rules.hunters)
 
 
-def state_of(rules: Rules, board: Board) -> int:
+def state_of(rules: PursuitSettings, board: Board) -> int:
     return int(states_of(rules).number(board.cells))
 
 

@@ -1,6 +1,6 @@
 """What a hunter sees, and the numbering of all views that Q-tables and policies share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from itertools import combinations
 from typing import Any, Self
@@ -8,8 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from pursuit_mesa.games.pursuit.board import Board, Cell, Cells, offset, shifted
-from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.settings import PursuitSettings
 from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.tables.numbering import Numbering
 
 
 class View(tuple[Cell | None, ...]):
@@ -69,7 +70,7 @@ def in_sight(other: Cells, width: int) -> Any:
     return (abs(other[0]) <= width // 2) & (abs(other[1]) <= width // 2)
 
 
-def see(rules: Rules, board: Board, hunter: int) -> View:
+def see(rules: PursuitSettings, board: Board, hunter: int) -> View:
     return view_from(board.cells, hunter, rules.size, rules.view)
 
 
@@ -86,11 +87,11 @@ def window(width: int) -> list[Cell]:
     return [(dx, dy) for dx in span for dy in span]
 
 
-def cells_in_sight(rules: Rules, board: Board, hunter: int) -> list[Cell]:
+def cells_in_sight(rules: PursuitSettings, board: Board, hunter: int) -> list[Cell]:
     return [shifted(board.cells[hunter], each, rules.size) for each in window(rules.view)]
 
 
-class Views:
+class Views(Numbering):
     """Every possible view, numbered. A *spot* is where one other agent is: 0 if unseen, else a cell of the window."""
 
     def __init__(self, width: int, hunters: int) -> None:
@@ -119,14 +120,14 @@ class Views:
     def __getitem__(self, number: int) -> View:
         return View(*(self.spot_offsets[spot] for spot in self.spots[:, number]))
 
-    def __iter__(self) -> Iterator[View]:
-        return map(self.__getitem__, range(len(self)))
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Views) and self.numbers.shape == other.numbers.shape
 
     def __len__(self) -> int:
         return self.spots.shape[1]
 
 
-def views_of(rules: Rules) -> Views:
+def views_of(rules: PursuitSettings) -> Views:
     return _views(rules.view, rules.hunters)
 
 

@@ -1,0 +1,48 @@
+"""The two-player matrix games of Claus and Boutilier (1998)."""
+
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from pursuit_mesa.support.limits import MAX_REWARD
+from pursuit_mesa.tables.game import Game, add_game
+
+
+class MatrixGame(Game):
+    """Player 0 picks a row and player 1 a column, unseen by each other. Only the largest payoff is a success."""
+
+    players = 2
+    actions = ("a", "b", "c")
+    payoffs: ClassVar[Any]  # [row][column]
+
+    def start(self) -> list[tuple[float, None]]:
+        return [(1.0, None)]
+
+    def observe(self, state: str | None, player: int) -> int:
+        return player
+
+    def step(self, state: str | None, player: int, action: str) -> list[tuple[float, str, float]]:
+        """The state is player 0's action, once it has moved."""
+        if state is None:
+            return [(1.0, action, 0.0)]
+        payoff = self.payoffs[self.action_number(state)][self.action_number(action)]
+        return [(1.0, "success" if payoff == max(map(max, self.payoffs)) else "failure", payoff)]
+
+
+@add_game(name="climbing")
+class Climbing(MatrixGame):
+    """The climbing game: the best pair of actions pays 11, and a miss by either player costs up to 30."""
+
+    payoffs = ((11, -30, 0), (-30, 7, 6), (0, 0, 5))
+
+
+@add_game(name="penalty")
+class Penalty(MatrixGame):
+    """The penalty game: two pairs of actions pay 10, and mixing them up pays k."""
+
+    k: float = Field(-100.0, ge=-MAX_REWARD, le=MAX_REWARD)
+    """What it pays when the players aim at different ones of the two best pairs."""
+
+    @property
+    def payoffs(self) -> tuple[tuple[float, ...], ...]:
+        return (10, 0, self.k), (0, 2, 0), (self.k, 0, 10)

@@ -1,0 +1,74 @@
+"""The pursuit's blueprint, filled from its rules for all states at once. Chance's turn is the prey's move."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pursuit_mesa.games.pursuit import turn
+from pursuit_mesa.games.pursuit.board import ACTIONS, Cells
+from pursuit_mesa.games.pursuit.mechanics import destination, ending
+from pursuit_mesa.games.pursuit.prey import PREY, WANDER
+from pursuit_mesa.games.pursuit.settings import PursuitSettings
+from pursuit_mesa.games.pursuit.starts import starts_of
+from pursuit_mesa.games.pursuit.states import states_of
+from pursuit_mesa.games.pursuit.views import others, views_of
+from pursuit_mesa.support.cancel import checkpoint
+from pursuit_mesa.support.limits import require_memory
+from pursuit_mesa.tables.outcomes import FAILURE, SUCCESS
+from pursuit_mesa.tables.tables import CHANCE, Blueprint, Mover
+
+BYTES_PER_STATE = 500  # at the peak of building the tables
+
+
+def blueprint_of(rules: PursuitSettings) -> Blueprint:
+    require_memory(rules.states * BYTES_PER_STATE, f"a game of {rules.states:,} states")
+    cells = [*((x, y) for x, y in states_of(rules).offsets % rules.size), (0, 0)]  # of every state's board
+    views, states = views_of(rules), np.arange(rules.states)
+    spots = (tuple(map(views.spot, others(cells, hunter, rules.size))) for hunter in range(rules.hunters))
+    seen, after = np.array([views.numbers[each] for each in spots]), _moves(rules, cells)
+    bare = PursuitSettings(size=rules.size, hunters=rules.hunters, flee=rules.flee, view=1)
+    prey_rows, chances = _prey_table(bare, PREY[rules.flee].code.digest())
+    movers = [Mover(hunter, after[hunter], seen[hunter], states) for hunter in range(rules.hunters)]
+    movers.append(Mover(CHANCE, after[-1], prey_rows, states))
+    endings = [(SUCCESS, rules.success_reward), (FAILURE, rules.failure_reward)]
+    return Blueprint(movers, chances, endings, rules.step_reward, starts_of(rules), views, seen, lap=rules.size)
+
+
+def _moves(rules: PursuitSettings, cells: list[Cells]) -> NDArray[np.int32]:
+    """[agent, state, action]: the next state, or the ending."""
+    states = states_of(rules)
+    is_over, succeeds = ending(list(states.offsets), rules.success)
+    unjudged = np.arange(states.count)
+    judged = np.where(is_over, -1 - np.where(succeeds, SUCCESS, FAILURE), unjudged)
+    after = np.empty((len(cells), states.count, len(ACTIONS)), np.int32)
+    for agent, action in np.ndindex(len(cells), len(ACTIONS)):
+        checkpoint()
+        moved = [*cells[:agent], destination(cells, agent, action, rules.size), *cells[agent + 1 :]]
+        arrivals = judged if turn.is_judged(rules.judge, agent, rules.hunters) else unjudged
+        after[agent, :, action] = arrivals[states.number(moved)]
+    return after
+
+
+@lru_cache(maxsize=8)
+def _prey_table(rules: PursuitSettings, digest: Any) -> tuple[NDArray[np.uint32], NDArray[np.float64]]:
+    """Each state's row of chances, and those rows. The prey is asked once for each set of hunters that it notices.
+
+    Row 0 is uniform, and serves where the prey cannot be to move, as the hunters would have ended the episode.
+    """
+    prey, states = PREY[rules.flee], states_of(rules)
+    offsets = states.offsets[:, :, states.unfinished]
+    noticed = offsets * np.array([prey.notices(each) for each in offsets])[:, None]  # (0, 0) for the others
+    axes = tuple(noticed.reshape(2 * rules.hunters, -1))
+    keys = np.ravel_multi_index(axes, (rules.size,) * len(axes), "wrap")
+    _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
+    chances = [WANDER]
+    for piece in np.array_split(firsts, len(firsts) // 20_000 + 1):
+        checkpoint()
+        boards = noticed[:, :, piece].transpose(2, 0, 1).tolist()
+        chances += [prey.chances(tuple([(dx, dy) for dx, dy in each if dx or dy])) for each in boards]
+    distinct = {each: row for row, each in enumerate(dict.fromkeys(chances))}
+    rows = np.zeros(states.count, np.uint32)
+    rows[states.unfinished] = np.array([distinct[each] for each in chances[1:]])[kinds]
+    return rows, np.array(list(distinct))
