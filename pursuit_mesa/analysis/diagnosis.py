@@ -10,20 +10,19 @@ from matplotlib.figure import Figure
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from pursuit_mesa.data.policy import Policy, as_policy
+from pursuit_mesa.analysis.occupancy import visits_of
+from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.engine.chain import NEGLIGIBLE, Vector, chain_of, push, start_mass
+from pursuit_mesa.engine.chain import NEGLIGIBLE, Vector, chain_of
 from pursuit_mesa.engine.exact import evaluate
 from pursuit_mesa.engine.score import Score
 from pursuit_mesa.figures.diagnosis import diagnosis_maps
 from pursuit_mesa.games.pursuit.board import ACTIONS, DIRECTIONS
 from pursuit_mesa.games.pursuit.rules import Rules, require_pursuit
 from pursuit_mesa.games.pursuit.states import states_of
-from pursuit_mesa.support.cancel import checkpoint
 from pursuit_mesa.tables.game import Game
 from pursuit_mesa.tables.tables import Graph
 
-RARE = 1e-12  # a smaller chance of still being in play counts as none
 LIKELY = 0.05  # a loop's positions lead to each other by moves with at least this chance
 NOTABLE = 0.005  # share of the timeouts
 
@@ -111,18 +110,9 @@ def diagnose(rules: Game, policy: Policy | QTable | None = None, start: Any = No
     Returns:
         The score and the loops and, for the pursuit, maps of what the hunters do round the prey.
     """
-    policy = None if policy is None else as_policy(policy)
-    chain, (mass, first_mover) = chain_of(rules, policy), start_mass(rules, start)
-    visits = np.zeros(chain.rows.shape)
-    for round_ in range(rules.max_rounds):
-        checkpoint()
-        for mover in range(0 if round_ else first_mover, len(visits)):
-            visits[mover, : len(mass)] += mass
-            mass = push(chain, mover, mass, np.empty(visits.shape[1]))[: chain.sizes[(mover + 1) % len(visits)]]
-        mass[mass < NEGLIGIBLE] = 0
-        if mass.sum() < RARE:
-            break
-    loops = _loops(rules, chain, visits, mass) if mass.sum() >= RARE else []
+    chain = chain_of(rules, policy)
+    visits, left = visits_of(rules, chain, start)
+    loops = _loops(rules, chain, visits, left) if left.any() else []
     return Diagnosis(rules, evaluate(rules, policy, start), loops, chain, visits)
 
 

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from pursuit_mesa.analysis.occupancy import backward, worth_of_ending
 from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.engine.chain import Vector, chain_of, pull
+from pursuit_mesa.engine.chain import Vector, chain_of
 from pursuit_mesa.support.cancel import checkpoint
 from pursuit_mesa.support.limits import require_memory, whole_number
 from pursuit_mesa.tables.game import Action, Game
@@ -26,8 +27,7 @@ class Outlook:
     def __init__(self, rules: Game, policy: Policy | QTable | None = None) -> None:
         self.rules, self._chain = rules, chain_of(rules, policy)
         self._stride = math.isqrt(rules.max_rounds)
-        worth = np.zeros((2, self._chain.after.shape[1]))  # [success or failure, node]
-        worth[:, self._chain.live :] = self._chain.outcomes == np.array([[SUCCESS], [FAILURE]])
+        worth = np.array([worth_of_ending(self._chain, each) for each in (SUCCESS, FAILURE)])
         require_memory(worth.nbytes * (self._stride + 10), f"an outlook over {rules.states:,} states")
         self._kept = [worth]  # with 0, 1, 2, ... strides of rounds left
         for _ in range((rules.max_rounds - 1) // self._stride):
@@ -54,15 +54,12 @@ class Outlook:
     def _worth_after_turn(self, round_: int) -> list[Vector]:
         """For each mover."""
         strides, rounds = divmod(self.rules.max_rounds - round_, self._stride)
-        after = [self._rounds_earlier(self._kept[strides], rounds)]
-        for mover in range(len(self._chain.after) - 1, 0, -1):
-            after.insert(0, np.array([pull(self._chain, mover, each) for each in after[0]]))
-        return after
+        after_round = self._rounds_earlier(self._kept[strides], rounds)
+        before_turn = np.array([backward(self._chain, each) for each in after_round])
+        return [*before_turn.swapaxes(0, 1)[1:], after_round]
 
     def _rounds_earlier(self, worth: Vector, rounds: int) -> Vector:
-        vectors = list(worth)
         for _ in range(rounds):
             checkpoint()
-            for mover in reversed(range(len(self._chain.after))):
-                vectors = [pull(self._chain, mover, each) for each in vectors]
-        return np.array(vectors)
+            worth = np.array([backward(self._chain, each)[0] for each in worth])
+        return worth

@@ -73,7 +73,7 @@ def pull(chain: Graph, mover: int, worth: Vector) -> Vector:
         for branch in range(np.uint64(chain.widths[mover])):
             term = worth[after[node, branch]] * chances[row, branch]
             total += term if chances[row, branch] > 0 else 0.0
-        earlier[node] = total if total > NEGLIGIBLE else 0.0
+        earlier[node] = total if abs(total) > NEGLIGIBLE else 0.0
     return earlier
 
 

@@ -121,7 +121,7 @@ class Game(Settings):
         """Where episodes begin: as the game says if `start` is None, or else in that state."""
         if start is None or (isinstance(start, str) and start == "default"):
             return self.tables.starts
-        return Starts.of([self.tables.states[0].number(start)])
+        return start if isinstance(start, Starts) else Starts.of([self.tables.states[0].number(start)])
 
     def own_layout(self) -> Any:
         """The `Layout` of its frames, if it has columns of its own."""

@@ -29,11 +29,13 @@ def expert(rules: Game, rng: Seed = 0, random_hunters: int = 0) -> Policy:
     return plan(collect(rules, PLANNERS_EPISODES, seed), seed, random_hunters)
 
 
-def collector(rules: Game, policy: Policy | QTable | None, expertise: float | None, rng: Seed) -> Policy | None:
+def collector(
+    rules: Game, policy: Policy | QTable | None, expertise: float | None, rng: Seed, random_hunters: int = 0
+) -> Policy | None:
     """Who collects: a policy, in full unless diluted; else the expert, to the extent asked for; else random hunters."""
     if policy is None and not expertise:
         return None
-    return diluted(policy or expert(rules, rng), 1 if expertise is None else expertise)
+    return diluted(policy or expert(rules, rng, random_hunters), 1 if expertise is None else expertise)
 
 
 def diluted(policy: Policy | QTable, expertise: float) -> Policy:

@@ -75,7 +75,7 @@ class Rules(PursuitSettings):
     def starts_at(self, start: Any) -> Starts:
         from pursuit_mesa.games.pursuit.starts import starts_of
 
-        return starts_of(self, start)
+        return start if isinstance(start, Starts) else starts_of(self, start)
 
     def own_layout(self) -> Any:
         from pursuit_mesa.games.pursuit.layout import PursuitLayout

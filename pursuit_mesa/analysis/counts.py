@@ -1,0 +1,151 @@
+"""What an episode of one class holds on average: its transitions, by view, action and next view."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from pursuit_mesa.analysis.occupancy import Occupancy, within_cap, without_cap
+from pursuit_mesa.data.policy import Policy
+from pursuit_mesa.data.qtable import QTable
+from pursuit_mesa.engine.chain import Vector, chain_of, start_mass
+from pursuit_mesa.engine.exact import evaluate
+from pursuit_mesa.learning.settings import Learning
+from pursuit_mesa.support.cancel import checkpoint
+from pursuit_mesa.support.compiled import compiled
+from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.support.limits import require_memory
+from pursuit_mesa.tables.game import Game, cached_by_game
+from pursuit_mesa.tables.outcomes import OUTCOMES
+from pursuit_mesa.tables.tables import CHANCE, Graph
+
+CAP_MATTERS = 1e-3  # from this share of a class's episodes, or of all moves, that `max_rounds` cuts off
+ENTRIES_AT_ONCE = 2_000_000
+
+
+class Counts(NamedTuple):
+    """A *pair* is a row of the Q-table and an action, numbered as in the table's flattened array."""
+
+    onward: sparse.csr_array  # [pair, next row]: the transitions that have a next view
+    visits: Vector  # [pair]: all its transitions
+    paid: Vector  # [pair]: the sum of their rewards
+
+    @property
+    def nbytes(self) -> int:
+        return 12 * self.onward.nnz
+
+
+def counts_of(q: QTable, policy: Policy | None, outcome: int) -> Counts:
+    """For the rows of `q`, when `policy` collects."""
+    array = policy and policy.array_under(q.rules).tobytes()
+    return _counts(q.rules, array, q.shared, q.learning.random_hunters, outcome)
+
+
+@cached_by_game
+def _counts(game: Game, array: bytes | None, shared: bool, random_hunters: int, outcome: int) -> Counts:
+    policy = None if array is None else Policy(game, np.frombuffer(array).reshape(-1, len(game.actions)))
+    q, chain = QTable(game, Learning(shared=shared, random_hunters=random_hunters)), chain_of(game, policy)
+    turns, prospects, chance = _occupancy(game, policy, chain, outcome)
+    onward = sparse.csr_array((q.array.size, len(q.array)))
+    visits, paid = np.zeros(q.array.size), np.zeros(q.array.size)
+    entries = np.empty((2, ENTRIES_AT_ONCE + q.array.size), np.int32), np.empty(ENTRIES_AT_ONCE + q.array.size)
+    for player, rows in enumerate(q.learners_rows(game.tables)[0]):
+        mover, done = game.tables.movers[player], 0
+        nodes = np.argsort(rows[: chain.sizes[mover]], kind="stable")
+        while done < len(nodes):
+            checkpoint()
+            require_memory(40 * onward.nnz, "a prediction for this game")
+            weights = turns[player] / chance, prospects[player]
+            counted, used = _count(chain, mover, outcome, rows, nodes[done:], *weights, visits, paid, *entries)
+            onward += sparse.csr_array((entries[1][:used], tuple(entries[0][:, :used])), onward.shape)
+            done += counted
+    return Counts(onward, visits, paid)
+
+
+def _occupancy(game: Game, policy: Policy | None, chain: Graph, outcome: int) -> Occupancy:
+    score, (start, _) = evaluate(game, policy), start_mass(game, None)
+    if not (chance := getattr(score, OUTCOMES[outcome])):
+        played = "with these players" if policy else "with random players"
+        raise PursuitError(f"game {game.name!r} never gives a {OUTCOMES[outcome]} {played}", "order")
+    found = without_cap(chain, start, outcome) if score.timeout <= CAP_MATTERS * chance else None
+    if found and abs(found.turns[0].sum() / score.rounds - 1) <= CAP_MATTERS:
+        return found
+    return within_cap(chain, start, outcome, game.max_rounds)
+
+
+@compiled
+def _count(
+    chain: Graph,
+    first: int,
+    outcome: int,
+    rows: NDArray[np.int32],
+    nodes: NDArray[np.intp],
+    turns: Vector,
+    prospects: Vector,
+    visits: Vector,
+    paid: Vector,
+    places: NDArray[np.int32],
+    amounts: Vector,
+) -> tuple[int, int]:
+    """Follow each move of mover `first` from these nodes, which are sorted by row, to that mover's next turn.
+
+    Adds to `visits` and `paid`, and lists the entries of `onward` in `places` and `amounts`, until those are nearly
+    full. Returns how many nodes it has counted, and how many entries it has listed.
+    """
+    after, chances, movers, actions = chain.after, chain.chances, len(chain.after), chain.widths[first]
+    reached = np.empty((2, after.shape[1]), np.int64)  # the nodes that have mass, before and after a turn
+    mass, pay = np.zeros(reached.shape), np.zeros(reached.shape)  # and the mass times the move's pay so far
+    listed_at, used = np.full((actions, len(visits) // actions), -1), 0  # of this row's entries
+    for done, node in enumerate(nodes):
+        if done == 0 or rows[node] != rows[nodes[done - 1]]:
+            if used > len(amounts) - len(visits):
+                return done, used
+            row_begins = used
+        in_all_rounds = turns[node].sum()
+        in_rounds_with_a_next = in_all_rounds - (turns[node, -1] if turns.shape[1] > 1 else 0.0)
+        for action in range(actions if in_all_rounds > 0 else 0):
+            pair, now, count, is_own = rows[node] * actions + action, 0, 1, True
+            reached[0, 0], mass[0, node], pay[0, node] = node, 1.0, 0.0
+            for step in range(movers):
+                mover, found = (first + step) % movers, 0
+                is_own &= step == 0 or chain.players[mover] == CHANCE
+                for at in reached[now, :count]:
+                    for branch in range(action if step == 0 else 0, action + 1 if step == 0 else chain.widths[mover]):
+                        chance, to = chances[chain.rows[mover, at], branch], after[mover, at, branch]
+                        moved = chance * mass[now, at]
+                        if moved == 0:
+                            continue
+                        if to < chain.live:
+                            if mass[1 - now, to] == 0:
+                                reached[1 - now, found], found = to, found + 1
+                            mass[1 - now, to] += moved
+                            if len(chain.pays):
+                                pay[1 - now, to] += (
+                                    chance * pay[now, at] + is_own * moved * chain.pays[mover, at, branch]
+                                )
+                        elif chain.outcomes[to - chain.live] == outcome:
+                            moved *= in_all_rounds if first + step < movers else in_rounds_with_a_next
+                            visits[pair] += moved
+                            paid[pair] += moved * chain.ending_rewards[to - chain.live]
+                    mass[now, at] = pay[now, at] = 0.0
+                now, count = 1 - now, found
+            for at in reached[now, :count]:
+                weight = _dot(turns[node], prospects[at])
+                if weight > 0:
+                    if listed_at[action, rows[at]] < row_begins:
+                        listed_at[action, rows[at]], places[0, used], places[1, used] = used, pair, rows[at]
+                        amounts[used], used = 0.0, used + 1
+                    amounts[listed_at[action, rows[at]]] += weight * mass[now, at]
+                    visits[pair] += weight * mass[now, at]
+                    paid[pair] += weight * (mass[now, at] * chain.move_reward + pay[now, at])
+                mass[now, at] = pay[now, at] = 0.0
+    return len(nodes), used
+
+
+@compiled
+def _dot(first: Any, second: Any) -> float:
+    total = 0.0
+    for each in range(len(first)):
+        total += first[each] * second[each]
+    return total
