@@ -1,20 +1,14 @@
 PYTHON ?= python3
-VENV ?= .venv
+export VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run setup browser test check bench lock
+.PHONY: run setup browser test check wheels bench lock
 
-run: setup
-	$(BIN)/pursuit dashboard $(ARGS)
+run:
+	$(PYTHON) run.py dashboard $(ARGS)
 
-setup: $(VENV)/installed
-
-$(VENV)/installed: pyproject.toml requirements.lock
-	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "pursuit-mesa needs Python 3.11 or newer")'
-	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet uv
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(VENV) -r requirements.lock -e .
-	touch $@
+setup:
+	$(PYTHON) run.py setup
 
 # Chromium, if there is none: the system's package where we may install one, else Playwright's download.
 browser: setup
@@ -24,7 +18,7 @@ browser: setup
 		|| echo "No Chromium: the browser tests will be skipped."
 
 test: browser
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	$(PYTHON) run.py test $(ARGS)
 
 check: setup
 	$(BIN)/ruff check .
@@ -32,9 +26,13 @@ check: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+wheels: setup
+	$(BIN)/python -m scripts.wheels
+
 bench: browser
 	$(BIN)/python -m benchmarks $(ARGS)
 
-lock: setup
+# This does not depend on setup, which fails while the lock file contradicts pyproject.toml.
+lock:
 	$(BIN)/uv pip compile --quiet --universal --all-extras --python-version 3.11 --no-annotate \
 		--custom-compile-command "make lock" pyproject.toml -o requirements.lock

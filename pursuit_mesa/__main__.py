@@ -23,7 +23,7 @@ def main() -> None:
         sys.stdout.flush()
         print("Interrupted.", file=sys.stderr)
         os._exit(status)  # without waiting for a thread that is compiling
-    gc.freeze()  # or it would look once more
+    gc.freeze()  # skips the search for garbage at exit
     sys.exit(status)
 
 

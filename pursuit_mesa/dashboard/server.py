@@ -4,8 +4,23 @@ import errno
 import os
 import socket
 from collections.abc import Callable
+from importlib.metadata import distribution
+from pathlib import Path
 
 from pursuit_mesa.support.errors import PursuitError
+
+
+def installed_assets() -> Path:
+    """The folder of the page's scripts and fonts, which `solara-assets` installs above its own package.
+
+    Solara guesses this folder, and fetches from the internet whatever is not there. The guess is wrong for any
+    environment inside ~/.local, which is where pipx and `uv tool` put theirs.
+    """
+    package = Path(str(distribution("solara-assets").locate_file("solara_assets")))
+    for parent in package.parents:
+        if (assets := parent / "share/solara/cdn").is_dir():
+            return assets
+    raise PursuitError("the dashboard's scripts are missing; install solara-assets again")
 
 
 def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
@@ -19,8 +34,10 @@ def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
             ) from None
         raise PursuitError(f"cannot listen on {host}, port {port}: {error.strerror}") from None
 
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or every frame waits 40 ms for an ACK
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # without it, each frame waits 40 ms
     os.environ["SOLARA_APP"] = "pursuit_mesa.dashboard.page"
+    os.environ["SOLARA_ASSETS_PROXY_CACHE_DIR"] = str(installed_assets())
+    os.environ["SOLARA_ASSETS_PROXY"] = "True"  # or, started by VS Code, Solara sends the browser to the internet
     import uvicorn
     from solara.server.starlette import app
 
