@@ -34,6 +34,10 @@ def call(*arguments: str) -> None:
         sys.exit(status)
 
 
+def succeeds(*arguments: str) -> bool:
+    return subprocess.run([PYTHON, *arguments], capture_output=True).returncode == 0
+
+
 def install(everything: bool) -> None:
     """Install the locked versions, unless an earlier call has installed the same ones."""
     wanted = (ROOT / "pyproject.toml").read_bytes() + (ROOT / "requirements.lock").read_bytes()
@@ -44,12 +48,13 @@ def install(everything: bool) -> None:
         check_python()
         print(f"Installing in {VENV}. The first time takes a minute or more.", file=sys.stderr)
         venv.create(VENV, symlinks=sys.platform != "win32")
-    if subprocess.run([PYTHON, "-m", "uv", "--version"], capture_output=True).returncode:
-        call("-m", "ensurepip")
+    if not succeeds("-m", "uv", "--version"):
+        if not (succeeds("-m", "pip", "--version") or succeeds("-m", "ensurepip")):
+            sys.exit("This Python has no pip. On Debian or Ubuntu, install it with: sudo apt install python3-venv")
         call("-m", "pip", "install", "--quiet", "--disable-pip-version-check", "uv")
     # As constraints, the lock file's lines fix versions but ask for no package.
     lock = ["--requirements" if everything else "--constraints", "requirements.lock"]
-    call("-m", "uv", "pip", "install", "--compile-bytecode", "--python", PYTHON, *lock, "--editable", ".")
+    call("-m", "uv", "pip", "install", "--python", PYTHON, *lock, "--editable", ".")
     receipt.write_bytes(wanted)
 
 

@@ -49,6 +49,7 @@ def test_run_installs_only_what_is_needed_and_again_only_after_a_change(tmp_path
         monkeypatch.setattr(run, name, value)
     monkeypatch.setattr(run, "call", lambda *arguments: calls.extend(arguments))
     monkeypatch.setattr(run, "hand_over", lambda *arguments: calls.extend(arguments))
+    monkeypatch.setattr(run, "succeeds", lambda *arguments: True)
     monkeypatch.chdir(tmp_path)
 
     def steps(*arguments):

@@ -18,7 +18,8 @@ def installed_assets() -> Path:
     """
     package = Path(str(distribution("solara-assets").locate_file("solara_assets")))
     for parent in package.parents:
-        if (assets := parent / "share/solara/cdn").is_dir():
+        assets = parent / "share/solara/cdn"
+        if (assets / "@widgetti").is_dir():  # Solara leaves an empty folder where it guessed
             return assets
     raise PursuitError("the dashboard's scripts are missing; install solara-assets again")
 
