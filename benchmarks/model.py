@@ -8,13 +8,14 @@ import mesa
 from mesa.space import MultiGrid
 
 from benchmarks.measure import Ratio
-from pursuit_mesa import PursuitModel
-from pursuit_mesa.data.transitions import dtypes
+from pursuit_mesa import PursuitModel, Rules
+from pursuit_mesa.data.layout import layout_of
 
 ROUNDS, REPEATS = 5000, 9
 SIZE, REACH, STARTS = 7, 2, [(0, 6), (6, 0), (3, 3)]
 MOVES = {"up": (0, 1), "down": (0, -1), "left": (-1, 0), "right": (1, 0), "stay": (0, 0)}
-NAMES, BY_MOVE, COLUMNS = list(MOVES), {move: name for name, move in MOVES.items()}, list(dtypes(2))
+NAMES, BY_MOVE = list(MOVES), {move: name for name, move in MOVES.items()}
+COLUMNS = list(layout_of(Rules()).transition_dtypes())
 
 
 class Walker(mesa.Agent):

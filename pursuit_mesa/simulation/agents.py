@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from pursuit_mesa.data.policy import TOLERANCE
 from pursuit_mesa.data.qtable import QTable
+from pursuit_mesa.games.pursuit import turn
 from pursuit_mesa.games.pursuit.board import ACTIONS, Action, agent_names, are_probabilities
 from pursuit_mesa.games.pursuit.mechanics import prey_chances_at
 from pursuit_mesa.games.pursuit.prey import WANDER
@@ -13,8 +14,11 @@ from pursuit_mesa.games.pursuit.views import View
 from pursuit_mesa.learning.q_learning import TERMINAL
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.tables.chance import draw, pick, pick_uniformly
+from pursuit_mesa.tables.variations import slip_chances
 
 UNIFORM = np.broadcast_to(1 / len(ACTIONS), len(ACTIONS))  # read-only
+
+Seen = View | tuple[View, str | None]  # with `memory`, a view is paired with the hunter's last choice
 
 
 class Player(mesa.Agent):
@@ -32,6 +36,7 @@ class Player(mesa.Agent):
         self.index, self.name = index, agent_names(model.rules.hunters)[index]
         self.action: str | None = None  # its latest; None if the episode's last round ended before its turn
         self.reward = 0.0
+        self._place, self._movers = turn.mover_number(model.rules, index), turn.movers(model.rules)
 
     def step(self) -> None:
         """Take this agent's turn."""
@@ -48,8 +53,7 @@ class Player(mesa.Agent):
         Returns:
             The action's name.
         """
-        model, probabilities = self.model, self.probabilities
-        bits = draw(model.stream, model.clock, len(model.players))
+        probabilities, bits = self.probabilities, self._random_bits()
         if probabilities is UNIFORM:
             return ACTIONS[pick_uniformly(bits, len(ACTIONS))]
         chances = np.asarray(probabilities).tolist()
@@ -64,6 +68,10 @@ class Player(mesa.Agent):
             action: A name in `ACTIONS`, or its place there.
         """
         self.model.make_move(self, action)
+
+    def _random_bits(self, later: int = 0) -> int:
+        """The engine's random number for this agent's turn in this round, or for the draw so many `later`."""
+        return draw(self.model.stream, (self.model.round - 1) * self._movers + self._place + later, self._movers)
 
 
 class Prey(Player):
@@ -87,10 +95,28 @@ class Hunter(Player):
     A subclass may override `probabilities`, `choose`, or `step`, which must call `act` once.
     """
 
+    last_choice: str | None = None  # in this episode
+
     @property
-    def view(self) -> View:
-        """What the hunter sees now."""
-        return self.model.grid.layout[self.index]
+    def view(self) -> Seen:
+        """What the hunter chooses from: a `View`, or with `memory` the pair (`View`, its last choice or None).
+
+        With `simultaneous`, the `View` is that of the round's start.
+        """
+        model = self.model
+        view = (model.grid.layout if model.frozen_layout is None else model.frozen_layout)[self.index]
+        return (view, self.last_choice) if model.rules.memory else view
+
+    def slip(self, choice: int) -> int:
+        """Draw what comes of this turn's choice, which `Rules.slip` may replace.
+
+        Args:
+            choice: The number of the action chosen.
+
+        Returns:
+            The number of the action that is carried out.
+        """
+        return pick(self._random_bits(1), slip_chances(self.model.rules.slip, len(ACTIONS))[choice])
 
     @property
     def probabilities(self) -> NDArray[np.float64]:
@@ -102,7 +128,7 @@ class Hunter(Player):
             return policy.probabilities(self.view, self.index, model.episode if model.learn else None)
         return policy.at(self.view, self.index)
 
-    def learn(self, view: View, action: str, reward: float, next_view: View | None) -> None:
+    def learn(self, view: Seen, action: str, reward: float, next_view: Seen | None) -> None:
         """Update the model's table by one step of Q-learning, unless this is one of its `random_hunters`.
 
         Args:

@@ -8,17 +8,18 @@ from typing import Any
 import mesa
 import pandas as pd
 
-from pursuit_mesa.data.transitions import dtypes
-from pursuit_mesa.games.pursuit.board import OUTCOMES, Board
+from pursuit_mesa.data.layout import layout_of
+from pursuit_mesa.games.pursuit.board import Board
 from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.games.pursuit.views import View
-from pursuit_mesa.simulation.agents import Player
+from pursuit_mesa.simulation.agents import Player, Seen
 from pursuit_mesa.simulation.mesa_internals import Row, RowCollector, append_row
 from pursuit_mesa.support.limits import whole_number
 from pursuit_mesa.support.settings import not_allowed
+from pursuit_mesa.tables.outcomes import OUTCOMES
 
 Reporters = Mapping[str, Any]  # as a DataCollector takes them
-HuntersMove = tuple[int, Board, View, str]  # the round, the board and the view before the move, and the action
+HuntersMove = tuple[int, Board, Seen, str]  # the round, the board and the view before the move, and the action
 
 MODEL_COLUMNS = ("episode", "round", "outcome", "successes", "failures", "timeouts")
 AGENT_COLUMNS = ("episode", "agent", "x", "y", "action", "reward")
@@ -33,7 +34,7 @@ class Log(RowCollector):
     def __init__(self, rules: Rules, of_model: Reporters, of_agents: Reporters, limit: int | None) -> None:
         _require_new_names("model_reporters", of_model, ("Step", *MODEL_COLUMNS))
         _require_new_names("agent_reporters", of_agents, AGENT_COLUMNS)
-        self.dtypes, self.added_agent_reporters = dtypes(rules.hunters), list(of_agents.values())
+        self.dtypes, self.added_agent_reporters = layout_of(rules).transition_dtypes(), list(of_agents.values())
         super().__init__(MODEL_COLUMNS, of_model, (*AGENT_COLUMNS, *of_agents), {"transitions": list(self.dtypes)})
         self.limit = None if limit is None else whole_number("log_limit", limit, 0, 10**12)
         self.last_collected: tuple[int, int] | None = None  # the episode, and how many moves it had
@@ -60,18 +61,19 @@ class Log(RowCollector):
         values = tuple([_report(each, agent) for each in self.added_agent_reporters])
         return deepcopy(values, {id(each): each for each in (model, *model.agents)})
 
-    def add_transition(self, model: mesa.Model, move: HuntersMove, reward: float, next_view: View | None) -> None:
+    def add_transition(self, model: mesa.Model, move: HuntersMove, reward: float, next_view: Seen | None) -> None:
         """After a success or a failure there is no next view."""
         round_, board, view, action = move
+        columns = _view_columns(view)
         row = (
             model.episode,
             round_,
             board.turn + 1,
             *sum(board.cells, ()),
-            *view.columns,
+            *columns,
             action,
             reward,
-            *(next_view.columns if next_view else [None] * len(view.columns)),
+            *(_view_columns(next_view) if next_view else [None] * len(columns)),
             model.outcome and model.outcome.value,
             model.first_board.turn > 0,  # an episode that began in mid-round is partial
         )
@@ -104,6 +106,10 @@ class Log(RowCollector):
     def _drop_transitions(self, rows: slice) -> None:
         for column in self.tables["transitions"].values():
             del column[rows]
+
+
+def _view_columns(view: Seen) -> Row:
+    return view.columns if isinstance(view, View) else (*view[0].columns, view[1])
 
 
 def _describe(agent: mesa.Agent) -> Row:

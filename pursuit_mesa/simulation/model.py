@@ -8,13 +8,13 @@ from typing import Any, NamedTuple, TypeVar
 from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.figures.board import board_svg
-from pursuit_mesa.games.pursuit.board import ACTIONS, Action, Board, Outcome, action_number
+from pursuit_mesa.games.pursuit.board import ACTIONS, Action, Board, action_number
 from pursuit_mesa.games.pursuit.mechanics import destination, judge
-from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.games.pursuit.rules import Rules, require_pursuit
 from pursuit_mesa.games.pursuit.starts import Start, episode_start, is_drawn, start_board
 from pursuit_mesa.learning.settings import OF_EVERY_TABLE, OF_EXPLORING, Learning
 from pursuit_mesa.simulation.agents import Hunter, Player, Prey
-from pursuit_mesa.simulation.grid import Torus
+from pursuit_mesa.simulation.grid import Layout, Torus
 from pursuit_mesa.simulation.log import HuntersMove, Log, Reporters
 from pursuit_mesa.simulation.mesa_internals import Model, collect_as_step, seed_and_settings
 from pursuit_mesa.support.errors import PursuitError, require_type
@@ -22,6 +22,8 @@ from pursuit_mesa.support.limits import MAX_EPISODES, whole_number
 from pursuit_mesa.support.seeds import Seed
 from pursuit_mesa.support.settings import not_allowed, warn_unused
 from pursuit_mesa.tables.chance import episode_stream
+from pursuit_mesa.tables.game import Game
+from pursuit_mesa.tables.outcomes import Outcome
 
 LEARNING_USED = ("alpha", "gamma", *OF_EVERY_TABLE, *OF_EXPLORING)
 
@@ -29,8 +31,11 @@ Kind = TypeVar("Kind", bound=Player)
 
 
 class Move(NamedTuple):
-    board: Board  # before the move
+    """The board before a move, the action chosen, and the action carried out, which differs after a slip."""
+
+    board: Board
     action: str
+    carried_out: str
 
 
 class Bookmark(NamedTuple):
@@ -65,6 +70,7 @@ class PursuitModel(Model):
     clock: int  # counts the episode's moves, the prey's too, from the beginning of round 1
     turn: int  # the place in `players` of the agent to move
     outcome: Outcome | None  # None while the episode is under way
+    frozen_layout: Layout | None  # with `simultaneous`: how the hunters stood as this round began
 
     def __init__(
         self,
@@ -84,9 +90,9 @@ class PursuitModel(Model):
     ) -> None:
         seed, changes = seed_and_settings(rng, kwargs)
         super().__init__(rng=seed)
-        require_type("rules", rules, Rules, NoneType)
+        require_type("rules", rules, Game, NoneType)
         require_type("policy", policy, QTable, Policy, NoneType)
-        rules = rules or (policy.rules if policy else Rules())
+        rules = require_pursuit(rules or (policy.rules if policy else Rules()), "PursuitModel")
         self.rules = rules = rules.replace(**changes) if changes else rules
         if policy:
             policy.require_view(rules)
@@ -158,21 +164,24 @@ class PursuitModel(Model):
             self.log.close_episode(self)
         self._begin(Bookmark(episode, board, self.rounds_played, self.tally))
 
-    def make_move(self, agent: Player, action: Action) -> None:
+    def make_move(self, agent: Player, action: Action, carried_out: Action | None = None) -> None:
         """Move an agent, pass the turn on, and judge the board. Agents call this from `act`.
 
         Args:
             agent: The agent whose turn it is.
             action: A name in `ACTIONS`, or its place there.
+            carried_out: What came of that choice in a stored episode. By default the seed decides whether it slips.
         """
         if self.outcome is not None or self.players[self.turn] is not agent:
             raise PursuitError(f"it is not the turn of {agent.name} ({self.status})")
         rules, grid, board, number = self.rules, self.grid, self.board, action_number(action)
         agent.action = ACTIONS[number]
-        self.history.append(Move(board, agent.action))
-        if agent is not self.prey:
-            agent.reward = rules.step_reward
+        if isinstance(agent, Hunter):
             self._open_moves[agent] = self.round, board, agent.view, agent.action
+            agent.reward, agent.last_choice = rules.step_reward, agent.action
+            if rules.slip:
+                number = agent.slip(number) if carried_out is None else action_number(carried_out)
+        self.history.append(Move(board, agent.action, ACTIONS[number]))
         if (cell := destination(grid.cells, agent.index, number, rules.size)) != agent.pos:
             grid.move_agent(agent, cell)
 
@@ -181,6 +190,8 @@ class PursuitModel(Model):
         self.outcome = judge(rules, self.board) if grid.layout.is_cornered else None
         if self.outcome is None and self.turn == 0 and self.round == rules.max_rounds:
             self.outcome = Outcome.TIMEOUT
+        if rules.simultaneous and (self.turn == 0 or self.outcome is not None):
+            self.frozen_layout = grid.layout
         if self.outcome is not None:
             self._end_episode(self.outcome)
             return
@@ -198,8 +209,11 @@ class PursuitModel(Model):
         for agent, cell in zip(self.players, self.first_board.cells, strict=True):
             (self.grid.move_agent if agent.pos else self.grid.place_agent)(agent, cell)
             agent.action, agent.reward = None, 0.0
+        for hunter in self.hunters:
+            hunter.last_choice = None
         self.clock = self.turn = self.first_board.turn
         self.round, self.outcome = 1, None
+        self.frozen_layout = self.grid.layout if self.rules.simultaneous and self.turn == 0 else None
         self.history: list[Move] = []
         self.stream = episode_stream(self.seed, self.episode)  # the source of this episode's random numbers
         self._open_moves: dict[Any, HuntersMove] = {}  # by hunter, until it sees what came of them

@@ -19,6 +19,7 @@ from pursuit_mesa import (
     Rules,
     collect,
 )
+from pursuit_mesa.games.catalogue import game_named
 from pursuit_mesa.support.settings import UnusedSettingWarning
 
 
@@ -213,8 +214,9 @@ def test_a_hunter_explores_only_while_it_learns_and_a_random_one_always():
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ({"rules": Policy.random(Rules())}, "rules should be of type Rules"),
+        ({"rules": Policy.random(Rules())}, "rules should be of type Game"),
         ({"policy": Policy.random(Rules()), "hunters": 3}, "hunters = 2, not 3"),
+        ({"rules": game_named("maze")()}, "PursuitModel belongs to the pursuit"),
         ({"rng": 1, "seed": 2}, "give only one"),
         ({"seed": "many"}, "seed"),
         ({"sise": 5}, "did you mean 'size'"),
