@@ -55,10 +55,19 @@ class EpisodeBatch:
         layout = layout_of(self.require_current().rules)
         return (transitions.to_frame(layout, self.tables, piece) for piece in split(self._numbered_apart(), 250_000))
 
-    def to_arrays(self) -> dict[str, NDArray[Any]]:
-        """For offline learners: `observations`, `actions`, `rewards`, `next_observations`, `terminals`, `timeouts`,
-        `episode` and `hunter`. Each hunter's moves of an episode are one trajectory, in consecutive rows."""
-        return arrays.to_arrays(self.rules, self._numbered_apart())
+    def to_arrays(self, order: str = "trajectories") -> dict[str, NDArray[Any]]:
+        """The moves as the arrays that offline learners take.
+
+        Args:
+            order: With "trajectories", each player's moves of an episode are in consecutive rows. With "played", the
+                moves are in the order made, which is the order that replay learns in.
+
+        Returns:
+            Arrays with a row for each move: `observations`, `actions`, `rewards`, `next_observations`, `terminals` and
+            `timeouts`; the numbers of its `views` and `next_views`; its `episode`, and its `hunter` or `player`; its
+            episode's `position` in the batch; and `move`, its own position in the order played.
+        """
+        return arrays.to_arrays(layout_of(self.require_current().rules), self.tables, self._numbered_apart(), order)
 
     def under(self, rules: Game) -> Self:
         """The same episodes in a game with the same `dynamics`, which may show and pay them differently."""

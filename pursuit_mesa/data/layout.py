@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pursuit_mesa.data.columns import Columns
+from pursuit_mesa.data.observations import Observer
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.tables.game import Game
 from pursuit_mesa.tables.numbering import ViewsWithMemory
@@ -67,6 +68,10 @@ class Layout:
                 raise PursuitError(f"the table has a column {last}, so it is for memory = True", "memory")
             return numbers
         return numbers * (len(self.game.actions) + 1) + columns.words(last, self.game.actions, optional=True) + 1
+
+    def observer(self) -> Observer:
+        """How environments and arrays show its views."""
+        return Observer()
 
     def state_dtypes(self) -> dict[str, Any]:
         return {"state": self._states[0].dtype}

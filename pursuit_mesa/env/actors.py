@@ -1,18 +1,76 @@
 """An outside learner's choices as a `Policy`."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
-from pursuit_mesa.data.observations import Observation, observation_of
-from pursuit_mesa.data.policy import Chooser, Policy
-from pursuit_mesa.games.pursuit.rules import Rules
+import numpy as np
 
-Actor = Callable[[Observation], Sequence[float]]
+from pursuit_mesa.data.layout import layout_of
+from pursuit_mesa.data.observations import Observer
+from pursuit_mesa.data.policy import TOLERANCE, Chooser, Policy
+from pursuit_mesa.support.errors import PursuitError, require_type
+from pursuit_mesa.tables.game import Game, cached_by_game
+
+Actor = Callable[[Any], Sequence[float]]
 
 
-def to_policy(rules: Rules, actor: Actor, second: Actor | None = None, *further: Actor) -> Policy:
-    """Tabulate a function from an observation to five action probabilities: one for all hunters, or one each."""
+def observation_of(view: Any, rules: Game) -> Any:
+    """What an environment shows a player who has this view.
 
-    def on_views(function: Actor) -> Chooser:
-        return lambda view: function(observation_of(view, rules))
+    Args:
+        view: One of the game's `views`.
+        rules: The game.
 
-    return Policy.from_function(rules, *map(on_views, filter(None, [actor, second, *further])))
+    Returns:
+        The pursuit's planes, or in any other game the view's number.
+    """
+    return observer_of(rules).one(rules.views.number(view))
+
+
+def to_policy(rules: Game, actor: Actor | None, *others: Actor | None) -> Policy:
+    """Make a policy, which can be scored exactly, by asking an actor about every observation.
+
+    The actor is asked twice, in different orders. One that remembers or draws random numbers is refused.
+
+    Args:
+        rules: The game.
+        actor: A function from an observation to a probability for each action. Alone, it plays for all players.
+        *others: The actors of the second player and those after it. None stands for a random player.
+
+    Returns:
+        The policy.
+    """
+    require_type("rules", rules, Game)
+    actors = actor, *others
+    policy = Policy.from_function(rules, *(_on_views(rules, each) for each in actors))
+    for player, each in enumerate(actors):
+        if each is not None:
+            _require_same_answers(policy, player, each)
+    return policy
+
+
+@cached_by_game
+def observer_of(rules: Game) -> Observer:
+    return layout_of(rules).observer()
+
+
+def _on_views(rules: Game, actor: Actor | None) -> Chooser:
+    if actor is None:
+        return lambda view: [1 / len(rules.actions)] * len(rules.actions)
+    if not callable(actor):
+        raise PursuitError(f"an actor should be a function or None, not {type(actor).__name__}", "actor")
+    observer, views = observer_of(rules), rules.views
+    return lambda view: np.asarray(actor(observer.one(views.number(view)))).tolist()
+
+
+def _require_same_answers(policy: Policy, player: int, actor: Actor) -> None:
+    observer, answers = observer_of(policy.rules), policy.of_player(player)
+    order = np.random.default_rng(0).permutation(max(len(answers), 100)) % len(answers)  # a small game, many times
+    again = np.array([np.asarray(actor(observer.one(view))).tolist() for view in order])
+    if (differs := ~(abs(again - answers[order]) <= 10 * TOLERANCE).all(axis=1)).any():
+        raise PursuitError(
+            f"the actor's answer for the view {policy.views[order[differs.argmax()]]!r} changed when it was asked "
+            "again, so it has no exact score; return probabilities, not a draw, and keep no state: "
+            "with memory=True, a player's last choice is part of its view",
+            "actor",
+        )

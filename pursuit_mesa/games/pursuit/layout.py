@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pursuit_mesa.data.columns import Columns
 from pursuit_mesa.data.layout import Array, Layout
 from pursuit_mesa.games.pursuit.board import agent_keys
+from pursuit_mesa.games.pursuit.planes import Planes
 from pursuit_mesa.games.pursuit.settings import PursuitSettings
 from pursuit_mesa.games.pursuit.states import states_of
 from pursuit_mesa.games.pursuit.views import view_column_names, views_of
@@ -19,6 +20,9 @@ from pursuit_mesa.support.errors import PursuitError
 class PursuitLayout(Layout):
     game: PursuitSettings
     player, state = "hunter", "board"
+
+    def observer(self) -> Planes:
+        return Planes(self.game)
 
     def state_dtypes(self) -> dict[str, Any]:
         return dict.fromkeys(board_columns(self.game.hunters), "int8")
