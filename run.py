@@ -54,7 +54,8 @@ def install(everything: bool) -> None:
         call("-m", "pip", "install", "--quiet", "--disable-pip-version-check", "uv")
     # As constraints, the lock file's lines fix versions but ask for no package.
     lock = ["--requirements" if everything else "--constraints", "requirements.lock"]
-    call("-m", "uv", "pip", "install", "--python", PYTHON, *lock, "--editable", ".")
+    bytecode = ["--compile-bytecode"] if sys.dont_write_bytecode else []  # or every start would compile its imports
+    call("-m", "uv", "pip", "install", "--python", PYTHON, *lock, *bytecode, "--editable", ".")
     receipt.write_bytes(wanted)
 
 
