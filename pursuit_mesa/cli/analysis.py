@@ -1,4 +1,4 @@
-"""`pursuit compare`, `beside` and `curve`: closer looks at experiments."""
+"""`pursuit compare`, `cross-play`, `beside` and `curve`: closer looks at experiments."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,39 +7,66 @@ import typer
 
 import pursuit_mesa as lab
 from pursuit_mesa.cli.console import output, print_json, print_table
-from pursuit_mesa.cli.options import Flags, Force, Json, Plugins, Preset
+from pursuit_mesa.cli.options import Flags, Force, Json, Plugins, Preset, Workers
 from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.support.atomic import require_free, write_files
 from pursuit_mesa.support.csv import csv_bytes
-from pursuit_mesa.support.errors import PursuitError, require_suffix
+from pursuit_mesa.support.errors import require_suffix
+from pursuit_mesa.support.settings import warn_unused
 
 NOT_OF_ONE_RUN = ("methods", "budgets", "trials", "unit", "evaluation_episodes")
 
 
 def compare(
     folder: Annotated[Path, typer.Argument(help="What reproduce or sweep wrote.")],
-    first: Annotated[str, typer.Argument(help="A method.")],
-    second: Annotated[str, typer.Argument(help="The method to subtract.")],
+    first: Annotated[str, typer.Argument(help="A method, or a value of any other swept setting.")],
+    second: Annotated[str, typer.Argument(help="The one to subtract.")],
+    along: Annotated[str | None, typer.Option(help="The setting, if several take both values.")] = None,
     episodes: Annotated[
-        int | None, typer.Option(help="The budget; by default a sweep's all, or else the largest.")
+        int | None, typer.Option(help="The budget; by default an experiment's largest, or each of a study's.")
     ] = None,
     plugins: Plugins = None,
     as_json: Json = False,
 ) -> None:
-    """Compare two methods: each difference, its interval, and the chance that the first is the better.
+    """Compare two methods, or two values of a swept setting, in every measure.
 
     \b
     Examples:
       pursuit compare results PN NP
+      pursuit compare results/learners backward forward
+      pursuit compare results/rewards --along failure_reward -- -10 0
     """
-    from pursuit_mesa.experiments.comparing import as_text
-
-    comparison = lab.load_results(folder).compare(first, second, episodes)
+    results = lab.load_results(folder)
     if as_json:
-        print_json(comparison)
+        print_json(results.compare(first, second, episodes, along))
         return
-    for (label, budget, trials), rows in comparison.groupby(["label", "episodes", "trials"], sort=False):
-        print_table(f"{first} minus {second}: {label}; {budget:,} episodes, {trials} trials", as_text(rows))
+    for title, table in results.compare_text(first, second, episodes, along).items():
+        print_table(title, table)
+
+
+def cross_play(
+    folder: Annotated[Path, typer.Argument(help="What reproduce wrote.")],
+    methods: Annotated[list[str] | None, typer.Argument(help="The methods to mix; by default all.")] = None,
+    measure: Annotated[str, typer.Option(help="The measure to show.")] = "success",
+    episodes: Annotated[int | None, typer.Option(help="The budget; by default the largest.")] = None,
+    workers: Workers = None,
+    plugins: Plugins = None,
+    as_json: Json = False,
+) -> None:
+    """Score teams whose players were trained apart, by other methods or in other trials.
+
+    \b
+    Examples:
+      pursuit cross-play results PN NP
+    """
+    from pursuit_mesa.experiments.tables import title_of
+
+    results = lab.load_results(folder)
+    if as_json:
+        print_json(results.cross_play(*methods or (), episodes=episodes, workers=workers))
+        return
+    table = results.cross_play_table(*methods or (), measure=measure, episodes=episodes, workers=workers)
+    print_table(f"{title_of(results.measures[measure], intervals=True)}; {results.caption}", table)
 
 
 def beside(
@@ -54,15 +81,12 @@ def beside(
     Examples:
       pursuit beside results results/fit --out paper.png
     """
-    from pursuit_mesa.experiments.results import Results
     from pursuit_mesa.figures.render import render
 
     format_ = require_suffix(out, "png", "svg")
     require_free([out], force)
-    found = [each for each in map(lab.load_results, folders) if isinstance(each, Results)]
-    if len(found) < len(folders):
-        raise PursuitError("beside takes the folders of reproduce, not those of a sweep")
-    write_files(out.parent, {out.name: render(Results.beside(*found), format_)}, force)
+    first, *others = map(lab.load_results, folders)
+    write_files(out.parent, {out.name: render(first.beside(*others), format_)}, force)
     output.print(f"The picture is {out}")
 
 
@@ -84,14 +108,15 @@ def curve(
       pursuit curve --order PN --episodes 2000
     """
     experiment = Experiment(**settings | {"preset": preset, "methods": [order], "budgets": [episodes]})
-    from pursuit_mesa.experiments.notes import method_notes
     from pursuit_mesa.figures.render import render
+    from pursuit_mesa.training.method import METHODS
 
     require_free([out / "curve.csv", out / "curve.png"], force)
     experiment.check()
+    warn_unused(experiment.unused(), (), [order])
     scores = experiment.learning_curve(order, episodes, trial, points)
     run = experiment.run(order, episodes)
     title = f"{order}, trial {trial} of seed {experiment.seed}, {run.effective().departures()}"
     figure = lab.plot_learning_curve(scores, title)
     write_files(out, {"curve.csv": csv_bytes(scores), "curve.png": render(figure)}, force)
-    output.print(*method_notes([run]), f"{len(scores)} scores and their plot are in {out}", sep="\n")
+    output.print(*filter(None, [METHODS[order].note]), f"{len(scores)} scores and their plot are in {out}", sep="\n")

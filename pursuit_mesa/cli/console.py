@@ -3,34 +3,90 @@
 import json
 import math
 import sys
+import time
+import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import partial
+from threading import current_thread, main_thread
 from typing import Any
 
 from rich import box
 from rich.console import Console
+from rich.markup import escape
 from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
+
+from pursuit_mesa.support.cancel import watching_progress
+from pursuit_mesa.support.settings import UnusedSettingWarning
+
+A_WHILE = 0.5  # seconds
 
 output = Console(width=None if sys.stdout.isatty() else 120, markup=False, highlight=False, emoji=False, soft_wrap=True)
 errors = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
 
+class _Bar:
+    """A progress bar that appears when it is first shown."""
+
+    def __init__(self) -> None:
+        self._progress: Progress | None = None
+
+    def show(self, work: str, done: int, total: int) -> None:
+        if self._progress is None:
+            self._progress = Progress(
+                *Progress.get_default_columns(), MofNCompleteColumn(), console=errors, redirect_stdout=False
+            )
+            self._task = self._progress.add_task(escape(work), total=total)
+            self._progress.start()
+        self._progress.update(self._task, completed=done, total=total)
+
+    def close(self) -> None:
+        if self._progress:
+            self._progress.stop()
+        self._progress = None
+
+
 @contextmanager
 def progress_bar(unit: str) -> Iterator[Callable[[int, int], None]]:
     """Gives a function to call with the amount done and the total."""
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=errors, redirect_stdout=False) as bar:
-        task = bar.add_task(unit, visible=False)
-        yield lambda done, total: bar.update(task, completed=done, total=total, visible=True)
+    with closing(_Bar()) as bar:
+        yield partial(bar.show, unit)
+
+
+@contextmanager
+def progress_of_long_work() -> Iterator[None]:
+    """Work such as finding a game's states gets a bar once it has taken a while. Other threads have their runs' bar."""
+    began: dict[str, float] = {}
+
+    def show(work: str, done: int, total: int) -> None:
+        if current_thread() is not main_thread():
+            return
+        if time.monotonic() - began.setdefault(work, time.monotonic()) >= A_WHILE:
+            bar.show(work, done, total)
+        if done >= total:
+            began.clear()
+            bar.close()
+
+    with closing(_Bar()) as bar, watching_progress(show):
+        yield
+
+
+@contextmanager
+def plain_warnings() -> Iterator[None]:
+    """Show each warning as one line, without the file and line of code that Python would add."""
+    with warnings.catch_warnings(action="default", category=UnusedSettingWarning):
+        warnings.showwarning = lambda message, *_, **__: errors.print("warning:", *str(message).split())
+        yield
 
 
 def print_table(title: str, frame: Any) -> None:
-    table = Table(frame.columns.name, title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
+    table = Table(frame.columns.name, box=box.SIMPLE_HEAD, pad_edge=False)
     for name in frame.columns:
         table.add_column(name, justify="right")
     for name, *cells in frame.itertuples():
-        table.add_row(name, *cells, style="dim" if name.endswith(", paper") else None)
+        table.add_row(name, *cells, style="dim" if name.endswith((", paper", ", predicted")) else None)
+    output.print(title)
     output.print(table, soft_wrap=False)
 
 

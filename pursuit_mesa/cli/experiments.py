@@ -7,21 +7,24 @@ import typer
 
 import pursuit_mesa as lab
 from pursuit_mesa.cli.console import errors, output, print_json, print_table, progress_bar
-from pursuit_mesa.cli.options import Flags, Force, Json, Plugins, Preset, Workers
+from pursuit_mesa.cli.options import Flags, Json, Plugins, Preset, Workers
 from pursuit_mesa.experiments.experiment import Experiment
-from pursuit_mesa.support.atomic import write_files
+
+Scheduler = Annotated[str | None, typer.Option(help="Address of a Dask scheduler to run on.")]
+Replace = Annotated[bool, typer.Option("--force", help="Replace other results that the folder holds.")]
 
 
 def reproduce(
     settings: Annotated[dict, Flags(Experiment)],
     preset: Preset = None,
     out: Annotated[Path, typer.Option(help="Folder for the trials, figures and report.")] = Path("results"),
+    scheduler: Scheduler = None,
     workers: Workers = None,
     plugins: Plugins = None,
-    force: Force = False,
+    force: Replace = False,
     as_json: Json = False,
 ) -> None:
-    """Rerun the paper's experiment and judge its claims.
+    """Rerun the paper's experiment and judge its claims. The same command resumes.
 
     \b
     Examples:
@@ -29,27 +32,18 @@ def reproduce(
       pursuit reproduce --preset fit --out results/fit
       pursuit reproduce --trials 10 --flee any --out results/flee-any
     """
-    experiment = Experiment(**settings | {"preset": preset})
-    from pursuit_mesa.experiments.folders import RESULT_FILES, require_room_for_results, result_files
+    experiment = Experiment(**settings, preset=preset)
     from pursuit_mesa.paper.claims import claims_frame
 
-    require_room_for_results(out, force)
-    with progress_bar("trials") as show:
-        results = lab.run_experiment(experiment, workers, lambda so_far: show(so_far.trials_done, experiment.trials))
-    write_files(out, result_files(results), force, stale=RESULT_FILES)
+    with progress_bar("runs") as show:
+        results = lab.sweep(experiment, out, workers, scheduler, show, force)
     if as_json:
         distance = results.distance and results.distance._asdict() | {"unit": experiment.unit}
-        print_json(
-            {
-                "summary": results.summary,
-                "claims": claims_frame(results.claims),
-                "distance": distance,
-                "notes": results.notes(),
-            }
-        )
+        figures = {"summary": results.summary, "claims": claims_frame(results.claims), "distance": distance}
+        print_json(figures | {"notes": results.notes()})
         return
     for measure, title in results.titles.items():
-        print_table(title, results.table(measure))
+        print_table(title, results.text_table(measure))
     output.print(*results.notes(), "", sep="\n")
     for claim in results.claims:
         output.print(f"{claim.number}. {claim.verdict:<13}{claim.text}")
@@ -58,10 +52,11 @@ def reproduce(
 
 def sweep(
     file: Annotated[Path, typer.Argument(help="A study in TOML.")],
-    out: Annotated[Path, typer.Option(help="A new folder, or the one this study was interrupted in.")],
-    scheduler: Annotated[str | None, typer.Option(help="Address of a Dask scheduler to run on.")] = None,
+    out: Annotated[Path, typer.Option(help="Folder for the tables and plots. What it holds is not run again.")],
+    scheduler: Scheduler = None,
     workers: Workers = None,
     plugins: Plugins = None,
+    force: Replace = False,
     as_json: Json = False,
 ) -> None:
     """Run every combination of the settings in a study file. The same command resumes.
@@ -74,7 +69,7 @@ def sweep(
     study = lab.Study.load(file)
     (errors if as_json else output).print(f"{len(study.runs()):,} combinations × {study.trials} trials")
     with progress_bar("runs") as show:
-        results = lab.sweep(study, out, workers, scheduler, show)
+        results = lab.sweep(study, out, workers, scheduler, show, force)
     if as_json:
         print_json({"summary": results.summary, "distances": results.distances, "notes": results.notes()})
     else:

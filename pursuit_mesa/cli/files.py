@@ -8,16 +8,17 @@ import typer
 
 import pursuit_mesa as lab
 from pursuit_mesa.cli.console import output, print_result
-from pursuit_mesa.cli.options import Flags, Force, Json, Plugins, SeedOption
-from pursuit_mesa.games.pursuit.rules import Rules
+from pursuit_mesa.cli.options import Flags, Force, Json, Plugins, SeedOption, chosen_game
+from pursuit_mesa.games.pursuit.rules import require_pursuit
 from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.support.atomic import require_free, write_files
 from pursuit_mesa.support.errors import PursuitError, require_suffix
+from pursuit_mesa.tables.game import Game
 
-RuleFlags = Annotated[dict, Flags(Rules)]
+RuleFlags = Annotated[dict, Flags(Game)]
 TableOut = Annotated[Path, typer.Option(help="The .parquet or .csv file to write.")]
 PolicyFile = Annotated[Path, typer.Argument(help="A Q-table or policy.")]
-StartOption = Annotated[str, typer.Option(help="Where episodes begin: default, corners or fig6.")]
+StartOption = Annotated[str, typer.Option(help="Where episodes begin: default or, in the pursuit, corners or fig6.")]
 Tau = Annotated[float | None, typer.Option(help="The temperature of a Q-table whose file states none.")]
 AssumeRules = Annotated[
     bool,
@@ -46,7 +47,7 @@ def collect(
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Play episodes, by default with random hunters, and save them.
+    """Play episodes, by default with random players, and save them.
 
     \b
     Examples:
@@ -63,7 +64,7 @@ def collect(
     elif tau is not None or assume_rules or other_rules:
         raise PursuitError("--tau, --assume-rules and --other-rules are for the file of --policy")
     else:
-        table, played = None, Rules(**rules)
+        table, played = None, chosen_game(rules)
     batch = lab.collect(played, episodes, seed, collector(played, table, expertise, seed))
     lab.save(batch, out, force)
     counts = {name: len(getattr(batch, name)) for name in ("positive", "negative", "timeouts")}
@@ -77,7 +78,10 @@ def train(
     learning: Annotated[dict, Flags(Learning)],
     file: Annotated[Path, typer.Argument(help="A batch of episodes.")],
     order: Annotated[
-        str, typer.Option(help="P, N, PN, NP, mixed, prioritised, best, a schedule such as P100N100, or planner.")
+        str,
+        typer.Option(
+            help="P, N, PN, NP, mixed, prioritised, best, worst, a schedule such as P100N100, cloning or planner."
+        ),
     ],
     episodes: Annotated[int, typer.Option(help="How many episodes to learn from.")],
     out: TableOut,
@@ -101,11 +105,10 @@ def train(
       pursuit train batch.parquet --order N --episodes 100 --initial q.parquet --out later.parquet
       pursuit train batch.parquet --order planner --episodes 1000 --out policy.csv
     """
-    from pursuit_mesa.experiments.notes import method_notes
-    from pursuit_mesa.experiments.run import Run
     from pursuit_mesa.files.opening import open_initial, open_under
     from pursuit_mesa.support.seeds import resolve_seed
-    from pursuit_mesa.training.method import METHODS, Assignment
+    from pursuit_mesa.training.method import METHODS, TrainingTask
+    from pursuit_mesa.training.method import train as train_by
 
     if other_rules and not initial:
         raise PursuitError("--other-rules is for the table of --initial")
@@ -114,10 +117,9 @@ def train(
     batch, _ = open_under(file, (lab.EpisodeBatch,), rules, assume_rules)
     if initial:
         first = open_initial(initial, batch.rules, assume_rules, other_rules, learning.get("tau"))
-        settings = method.going_on_from(first, learning)
-    trained = method.train(Assignment(batch.rules, settings, episodes, resolve_seed(seed), batch, first))
+    trained = train_by(method, TrainingTask(batch.rules, settings, episodes, resolve_seed(seed), batch, first))
     lab.save(trained, out, force)
-    notes = method_notes([Run(method=order, episodes=episodes, rules=batch.rules, learning=settings)])
+    notes = [method.note] if method.note else []
     if timeouts := len(batch.timeouts):
         notes.append(f"{timeouts:,} of the {len(batch):,} episodes timed out; no order replays those.")
     figures = {"order": order, "episodes": episodes, "timeouts_in_batch": timeouts, "notes": notes}
@@ -145,7 +147,11 @@ def evaluate(
 
     policy, played = open_under(file, (lab.QTable, lab.Policy), rules, assume_rules, other_rules, tau)
     score = lab.evaluate(played, policy, start)
-    figures = asdict(score) | {"capture_time": score.capture_time, "rules": played.model_dump()}
+    figures = asdict(score) | {
+        "capture_time": score.capture_time,
+        "game": played.name,
+        "rules": played.model_dump(mode="json"),
+    }
     print_result(as_json, f"{score!r}\n{played!r}", figures)
 
 
@@ -170,15 +176,15 @@ def explain(
     Examples:
       pursuit explain q.parquet --out why
     """
-    from pursuit_mesa.experiments.explaining import DIAGNOSIS_FILES, diagnosis_files
+    from pursuit_mesa.cli.explaining import DIAGNOSIS_FILES, diagnosis_files
     from pursuit_mesa.files.opening import open_under
 
     require_free([out / name for name in DIAGNOSIS_FILES], force, [file])
     policy, played = open_under(file, (lab.QTable, lab.Policy), rules, assume_rules, other_rules, tau)
     diagnosis = lab.diagnose(played, policy, start)
     write_files(out, diagnosis_files(diagnosis, policy, seed), force, stale=DIAGNOSIS_FILES)
-    figures = {"cells": diagnosis.cells, "loops": diagnosis.loops_frame()}
-    print_result(as_json, f"{diagnosis}\nThe maps, tables and GIFs are in {out}", figures)
+    figures = {"loops": diagnosis.loops_frame()} | ({"cells": diagnosis.cells} if isinstance(played, lab.Rules) else {})
+    print_result(as_json, f"{diagnosis}\nThe files are in {out}", figures)
 
 
 def animate(
@@ -207,6 +213,7 @@ def animate(
     require_suffix(out, "gif")
     require_free([out], force, [file])
     thing, played = open_under(file, (lab.QTable, lab.Policy, lab.EpisodeBatch), rules, assume_rules, other_rules, tau)
+    played = require_pursuit(played, "a GIF")
     is_batch = isinstance(thing, lab.EpisodeBatch)
     if is_batch and (seed or start != "default"):
         raise PursuitError("--seed and --start are for a policy; a batch's episodes have been played")

@@ -7,16 +7,19 @@ from typing import Annotated
 import typer
 
 from pursuit_mesa.cli import analysis, experiments, files, visual
-from pursuit_mesa.cli.console import errors
-from pursuit_mesa.cli.options import with_flags
+from pursuit_mesa.cli.console import errors, plain_warnings, progress_of_long_work
+from pursuit_mesa.cli.options import with_flags, with_plain_switches
+from pursuit_mesa.games.catalogue import game_named
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.plugins import load_plugin
+from pursuit_mesa.tables.game import Game
 
 COMMANDS = (
     visual.dashboard,
     experiments.reproduce,
     experiments.sweep,
     analysis.compare,
+    analysis.cross_play,
     analysis.beside,
     analysis.curve,
     files.collect,
@@ -52,7 +55,12 @@ def pursuit(
 def run(arguments: list[str]) -> int:
     """Run a command and return its exit status. Bad input gets one line on stderr, and no traceback."""
     try:
-        return _app(arguments)(arguments, prog_name="pursuit", standalone_mode=False) or 0
+        with plain_warnings(), progress_of_long_work():
+            game = _load_plugins_and_game(arguments)
+            return (
+                _app(arguments, game)(with_plain_switches(arguments, game), prog_name="pursuit", standalone_mode=False)
+                or 0
+            )
     except typer.TyperException as error:
         message = error.format_message()
     except (PursuitError, ModuleNotFoundError) as error:
@@ -65,12 +73,19 @@ def run(arguments: list[str]) -> int:
     return 2
 
 
-def _app(arguments: list[str]) -> typer.Typer:
-    """Plugins come first, since learners bring flags. Only the command asked for gets its flags, so help is quick."""
+def _load_plugins_and_game(arguments: list[str]) -> type[Game]:
+    """These come before the other flags are made, since learners and games bring flags of their own."""
     scanner = ArgumentParser(add_help=False, allow_abbrev=False)
     scanner.add_argument("--plugin", action="append", nargs="?", default=[])
-    for path in filter(None, scanner.parse_known_args(arguments)[0].plugin):
+    scanner.add_argument("--game", nargs="?")
+    found = scanner.parse_known_args(arguments)[0]
+    for path in filter(None, found.plugin):
         load_plugin(path)
+    return game_named(found.game or "pursuit")
+
+
+def _app(arguments: list[str], game: type[Game]) -> typer.Typer:
+    """Only the command that is asked for gets its flags, so that help is quick."""
     app = typer.Typer(
         add_completion=False,
         rich_markup_mode=None,
@@ -79,7 +94,6 @@ def _app(arguments: list[str]) -> typer.Typer:
     )
     app.callback(invoke_without_command=True)(pursuit)
     for command in COMMANDS:
-        app.command(command.__name__, help=command.__doc__)(
-            with_flags(command) if command.__name__ in arguments else lambda: None
-        )
+        name = command.__name__.replace("_", "-")
+        app.command(name, help=command.__doc__)(with_flags(command, game) if name in arguments else lambda: None)
     return app

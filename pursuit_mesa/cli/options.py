@@ -11,15 +11,17 @@ import typer
 from pydantic import Field
 from pydantic.fields import FieldInfo
 
+from pursuit_mesa.experiments.conditions import GAME, Conditions
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.settings import Settings, valid
+from pursuit_mesa.tables.game import GAMES, Game
 
 Force = Annotated[bool, typer.Option("--force", help="Overwrite what exists.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
 SeedOption = Annotated[int, typer.Option("--seed", help="Where all randomness comes from.")]
 Workers = Annotated[int | None, typer.Option(help="Cores to use; all by default. Results do not depend on it.")]
 Plugins = Annotated[  # `main.run` loads them before the flags are made
-    list[Path] | None, typer.Option("--plugin", help="A Python file that adds learners, orders, methods or prey.")
+    list[Path] | None, typer.Option("--plugin", help="A Python file that adds games, learners, orders or measures.")
 ]
 Preset = Annotated[
     str | None,
@@ -29,25 +31,42 @@ Preset = Annotated[
 ]
 
 
+YES, NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
+
+
 class Flags(NamedTuple):
-    """As in `Annotated[dict, Flags(Rules)]`: the parameter gets those of the settings that were given, unvalidated."""
+    """As in `Annotated[dict, Flags(Learning)]`: the parameter gets the settings that were given, unvalidated.
+
+    `Flags(Game)` stands for `--game` and the settings of the game that it names.
+    """
 
     settings: type[Settings]
     without: tuple[str, ...] = ()
 
+    def fields(self, game: type[Game]) -> dict[str, FieldInfo]:
+        if self.settings is Game:
+            return {"game": GAME} | game.flat_fields()
+        return self.settings.flat_fields(game) if issubclass(self.settings, Conditions) else self.settings.flat_fields()
 
-def with_flags(command: Callable[..., None]) -> Callable[..., None]:
-    parameters = inspect.signature(command).parameters
-    groups = {
-        name: {
-            setting: _flag(flags.settings, setting)
-            for setting in flags.settings.flat_fields()
-            if setting not in flags.without
-        }
-        for name, parameter in parameters.items()
-        for flags in get_args(parameter.annotation)
-        if isinstance(flags, Flags)
-    }
+    def choices(self, name: str, game: type[Game]) -> list[str]:
+        if name in game.model_fields and name not in self.settings.model_fields.keys() - Game.model_fields.keys():
+            return game.choices(name)
+        return Conditions.choices(name) if name == "game" else self.settings.choices(name)
+
+
+def with_flags(command: Callable[..., None], game: type[Game]) -> Callable[..., None]:
+    """The command with a flag for each setting. A file may be of any game, so other games' flags work unlisted."""
+    parameters, groups = inspect.signature(command).parameters, dict[str, dict[str, inspect.Parameter]]()
+    for group, flags in ((name, get_args(each.annotation)[-1]) for name, each in parameters.items()):
+        if isinstance(flags, Flags):
+            listed = flags.fields(game)
+            others = (each.code.function for each in GAMES.values() if flags.settings is Game)
+            unlisted = {name: field for other in others for name, field in other.flat_fields().items()}
+            groups[group] = {
+                name: _flag(name, field, flags.choices(name, game) if name in listed else None)
+                for name, field in (listed | unlisted | listed).items()
+                if name not in (*flags.without, *parameters)
+            }
 
     @wraps(command)
     def expanded(**given: Any) -> None:
@@ -56,10 +75,30 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
         command(**given)
 
     own = [_strict(each).replace(kind=each.KEYWORD_ONLY) for name, each in parameters.items() if name not in groups]
-    flags = [flag for settings in groups.values() for flag in settings.values()]
-    expanded.__signature__ = inspect.Signature(own + flags)  # type: ignore[attr-defined]
-    expanded.__annotations__ = {each.name: each.annotation for each in own + flags}
+    all_flags = own + [flag for settings in groups.values() for flag in settings.values()]
+    expanded.__signature__ = inspect.Signature(all_flags)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {each.name: each.annotation for each in all_flags}
     return expanded
+
+
+def with_plain_switches(arguments: list[str], game: type[Game]) -> list[str]:
+    """A setting that is on or off is a switch, as in `--memory`. This also allows `--memory true` and `--memory=no`."""
+    fields = Conditions.flat_fields(game).items()
+    switches = dict(_switch(name).split("/") for name, field in fields if field.annotation is bool)
+    plain: list[str] = []
+    for word in (
+        part for each in arguments for part in (each.split("=", 1) if each.split("=")[0] in switches else [each])
+    ):
+        if plain and plain[-1] in switches and word.lower() in (*YES, *NO):
+            plain[-1] = plain[-1] if word.lower() in YES else switches[plain[-1]]
+        else:
+            plain.append(word)
+    return plain
+
+
+def chosen_game(flags: dict[str, Any]) -> Game:
+    """The game that the flags of `Flags(Game)` describe."""
+    return Conditions(**flags).rules
 
 
 def _strict(parameter: inspect.Parameter) -> inspect.Parameter:
@@ -80,16 +119,17 @@ def _whole_number(name: str, option: Any, text: Any) -> int:
         raise typer.BadParameter(str(error)) from None
 
 
-def _flag(settings: type[Settings], name: str) -> inspect.Parameter:
-    """Values arrive as text, and the settings class checks them."""
-    field = settings.flat_fields()[name]
+def _switch(name: str) -> str:
+    return "--shared/--separate" if name == "shared" else f"--{name}/--no-{name}".replace("_", "-")
+
+
+def _flag(name: str, field: FieldInfo, choices: list[str] | None) -> inspect.Parameter:
+    """Values arrive as text, and the settings class checks them. A flag without `choices` is not listed in the help."""
     default = ",".join(map(str, field.default)) if isinstance(field.default, tuple) else field.default
-    if name == "shared":
-        annotation: Any = Annotated[bool | None, typer.Option("--shared/--separate", help=field.description)]
+    words = (field.description or "A setting of the game.") + ("" if default is None else f"  [default: {default}]")
+    if field.annotation is bool:
+        annotation: Any = Annotated[bool | None, typer.Option(_switch(name), help=words, hidden=choices is None)]
     else:
-        words = f"{field.description}" + ("" if default is None else f"  [default: {default}]")
-        option = typer.Option(
-            f"--{name.replace('_', '-')}", help=words, metavar="|".join(settings.choices(name)) or "VALUE"
-        )
-        annotation = Annotated[str | None, option]
+        flag, metavar = f"--{name.replace('_', '-')}", "|".join(choices or ()) or "VALUE"
+        annotation = Annotated[str | None, typer.Option(flag, help=words, metavar=metavar, hidden=choices is None)]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

@@ -1,7 +1,8 @@
 """Doing jobs on a Dask cluster."""
 
 import logging
-from collections.abc import Callable, Generator, Iterator, Sequence
+import pickle
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -9,19 +10,23 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from pursuit_mesa.support.errors import PursuitError, needs_extra
-from pursuit_mesa.support.registry import REGISTRIES, users_entries
+from pursuit_mesa.support.plugins import RegisteredCode
+from pursuit_mesa.support.registry import REGISTRIES
+from pursuit_mesa.support.shipping import pickle_for_worker
 
 PATIENCE = 15  # seconds that a cluster may be without workers
 KEPT = "finished runs are kept, and the same command resumes"
 
-_received: dict[tuple[str, str], str] = {}  # on a worker: the digest of each added entry
+_received = {"added": b""}  # on a worker: the added code that it was sent last
 
 
-def on_cluster(jobs: Sequence[Callable[[], Any]], scheduler: str) -> Generator[Any, None, None]:
-    """Yields each job's result as it finishes."""
+def on_cluster(
+    jobs: Sequence[Callable[[], Any]], scheduler: str, codes: Collection[RegisteredCode]
+) -> Generator[Any, None, None]:
+    """Yield each job's result as it finishes. `codes` is the user's code that the jobs run."""
     with needs_extra("dask"):
         import distributed
-    added = [(kind, entry.code.digest(), entry) for kind, entries in users_entries().items() for entry in entries]
+    release, added = version("pursuit-mesa"), _packed(codes)
     with _quiet("distributed"):
         try:
             client = distributed.Client(scheduler, timeout=5, set_as_default=False)
@@ -29,7 +34,7 @@ def on_cluster(jobs: Sequence[Callable[[], Any]], scheduler: str) -> Generator[A
             raise PursuitError(f"no Dask scheduler answers at {scheduler}: {error}", "scheduler") from None
         with client:
             finished: SimpleQueue[Any] = SimpleQueue()
-            futures = [client.submit(_on_worker, job, version("pursuit-mesa"), added, pure=False) for job in jobs]
+            futures = [client.submit(_on_worker, pickle_for_worker(job), release, added, pure=False) for job in jobs]
             for future in futures:
                 future.add_done_callback(finished.put)
             try:
@@ -53,14 +58,27 @@ def _next_finished(client: Any, finished: SimpleQueue[Any], scheduler: str) -> A
     raise PursuitError(f"the Dask cluster at {scheduler} has had no workers for {PATIENCE} s; {KEPT}", "scheduler")
 
 
-def _on_worker(job: Callable[[], Any], release: str, added: list[tuple[str, str, Any]]) -> Any:
+def _packed(codes: Collection[RegisteredCode]) -> bytes:
+    """The registries' entries for this code, and for no other that happens to be loaded."""
+    entries = [(kind, entry) for kind, known in REGISTRIES.items() for entry in known.values() if entry.code in codes]
+    try:
+        return pickle_for_worker(entries)
+    except Exception as error:
+        raise PursuitError(f"the added code cannot be sent to a cluster: {error}", "scheduler") from None
+
+
+def _on_worker(job: bytes, release: str, added: bytes) -> Any:
     if (installed := version("pursuit-mesa")) != release:
         raise PursuitError(f"a worker has pursuit-mesa {installed}, not {release}", "scheduler")
-    for kind, digest, entry in added:
-        if _received.get((kind, entry.code.name)) != digest:  # what is compiled already stays
-            REGISTRIES[kind].add(entry)
-            _received[kind, entry.code.name] = digest
-    return job()
+    work = pickle.loads(job)  # first, because its imports make the registries
+    try:
+        if _received["added"] != added:  # otherwise what is compiled already stays
+            for kind, entry in pickle.loads(added):
+                REGISTRIES[kind].add(entry)
+            _received["added"] = added
+    except ImportError as error:
+        raise PursuitError(f"a worker cannot run the added code: {error}; install it there", "scheduler") from None
+    return work()
 
 
 @contextmanager

@@ -1,7 +1,9 @@
-"""An experiment as data: the runs it makes in each trial."""
+"""An experiment: the study of some methods at some budgets, as in the paper."""
 
+import os
 import re
 import shlex
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import Field, field_validator
@@ -9,7 +11,6 @@ from pydantic import Field, field_validator
 from pursuit_mesa.experiments.conditions import Conditions
 from pursuit_mesa.paper.presets import PRESETS, Unit, is_fit
 from pursuit_mesa.support.limits import MAX_EPISODES, MAX_SEED, MAX_TRIALS, whole_number
-from pursuit_mesa.support.plugins import plugins_of
 from pursuit_mesa.support.settings import as_typed, not_allowed
 
 if TYPE_CHECKING:  # the rest is imported on first use, so that `pursuit reproduce --help` is quick
@@ -18,17 +19,37 @@ if TYPE_CHECKING:  # the rest is imported on first use, so that `pursuit reprodu
     from pursuit_mesa.data.policy import Policy
     from pursuit_mesa.data.qtable import QTable
     from pursuit_mesa.experiments.run import Run
+    from pursuit_mesa.experiments.study import Study
     from pursuit_mesa.experiments.trial import Trial
 
 # Commas that may group thousands: 1,500 or 10,000, or 12,500 in a list that has spaces too.
 GROUPED_DIGITS = re.compile(r"\b\d,\d{3}\b|,0\d\d\b|\s.*\b\d{1,3},\d{3}\b|\b\d{1,3},\d{3}\b.*\s")
+PLAIN_WORD = re.compile(r"[\w@+=:,./-]+")  # needs no quotes in any shell
 
 
 class Experiment(Conditions):
-    """The paper's protocol: every method at every budget, trial after trial."""
+    """The paper's protocol: every method at every budget, trial after trial. `run_experiment` runs it.
+
+    Any setting of the game or of `Learning` can be given by its own name, as in `Experiment(size=9, alpha=0.1)`.
+
+    Args:
+        methods: The names of the methods, such as "QL" or "PN".
+        budgets: The numbers of episodes to learn from.
+        trials: Independent repetitions.
+        seed: Where all randomness comes from.
+        preset: "literal" (the default) or "fit", for the settings that are not named.
+        game: The name of the game, such as "climbing", "FrozenLake-v1" or one that was added. By default the pursuit.
+        rules: The game as an object, such as `Rules(size=9)`.
+        learning: The settings of learning, as a `Learning`.
+        expertise: The share of the planner's policy in collecting; the rest is uniform.
+        evaluation_episodes: Episodes played for the sampled figures.
+        evaluation_rounds: Score under this cap on rounds, instead of the one trained under.
+        evaluation_tau: Score at this temperature instead of τ; 0 is greedy play.
+        unit: "rounds" or "moves": what tables and figures count steps in.
+    """
 
     methods: tuple[str, ...] = Field(("QL", "P", "N", "PN", "NP", "mixed"), min_length=1)
-    """QL, growing, planner or orders, separated by commas."""
+    """QL, growing, planner, cloning or orders, separated by commas."""
     budgets: tuple[int, ...] = Field((1000, 2000, 5000, 10_000), min_length=1)
     """Numbers of episodes to learn from, separated by commas."""
     trials: int = Field(40, ge=1, le=MAX_TRIALS)
@@ -59,50 +80,108 @@ class Experiment(Conditions):
 
     @property
     def is_fit(self) -> bool:
+        """Whether the settings are those that were fitted to the paper's tables, or build on them."""
         return is_fit(self.flat())
 
+    def study(self) -> "Study":
+        """The same runs as a `Study`."""
+        from pursuit_mesa.experiments.study import Study
+
+        grid = {"method": self.methods, "episodes": self.budgets}
+        return Study(trials=self.trials, seed=self.seed, settings=self._conditions(), sweep=grid)
+
     def run(self, method: str, episodes: int) -> "Run":
+        """The settings of one method at one budget."""
         from pursuit_mesa.experiments.run import Run
 
-        return Run(method=method, episodes=episodes, **{name: getattr(self, name) for name in Conditions.model_fields})
+        return Run(method=method, episodes=episodes, **self._conditions())
 
     def runs(self) -> list["Run"]:
+        """Every method at every budget."""
         return [self.run(method, episodes) for method in self.methods for episodes in self.budgets]
 
-    def check(self) -> None:
-        """Raise whatever running it would refuse beforehand."""
-        from pursuit_mesa.experiments.workload import Workload
+    def unused(self) -> dict[str, Any]:
+        """The changed settings that none of the methods uses. Running warns of them, and leaves them out."""
+        from pursuit_mesa.experiments.run import unused_settings
 
-        Workload(self.runs(), self.trials, self.seed)
+        return unused_settings(self.runs())
+
+    def check(self) -> None:
+        """Raise the `PursuitError` with which running this experiment would be refused, if there is one."""
+        from pursuit_mesa.experiments.jobs import Workload
+
+        Workload(self.study())
 
     def trial(self, number: int = 0) -> "Trial":
+        """The trial with this number, counting from 0. It holds the seeds and the collected episodes."""
+        from pursuit_mesa.experiments.measures import ADDED_MEASURES
         from pursuit_mesa.experiments.trial import Trial
 
-        return Trial(self.seed, whole_number("trial", number, 0, MAX_TRIALS))
+        return Trial(self.seed, whole_number("trial", number, 0, MAX_TRIALS), measures=list(ADDED_MEASURES.values()))
 
     def train(self, method: str, episodes: int, trial: int = 0) -> "QTable | Policy":
-        """The very table that one row of the results scores."""
+        """Train again the very table that one row of the results scores.
+
+        Args:
+            method: The method's name.
+            episodes: The budget.
+            trial: The trial's number, from 0.
+
+        Returns:
+            The Q-table, or the policy of a method that has no table.
+        """
         return self.trial(trial).train(self.run(method, episodes))
 
     def learning_curve(self, method: str, episodes: int, trial: int = 0, points: int = 100) -> "pd.DataFrame":
-        """That table's exact score as it learns: at `points` even steps, and one by one after a change of class."""
+        """Score one table exactly as it learns.
+
+        Args:
+            method: The method's name.
+            episodes: The budget.
+            trial: The trial's number, from 0.
+            points: How many scores to take at even steps, and how many one by one after each change of class.
+
+        Returns:
+            A row for each score: `episodes`, each measure, and `switch`, the class that begins after that row.
+        """
         from pursuit_mesa.experiments.learning_curve import learning_curve
 
         return learning_curve(self.trial(trial), self.run(method, episodes), points)
 
     def command(self) -> str:
-        """The command line that repeats this experiment."""
+        """The command line that repeats this experiment, in sh, cmd.exe or PowerShell."""
         flags = {"trials": self.trials, "seed": self.seed} | self.changed()
         if self.is_fit:
-            flags["unit"] = self.unit
-            flags = {"preset": "fit"} | {
-                name: value for name, value in flags.items() if (name, value) not in PRESETS["fit"].items()
+            beyond = {
+                name: value
+                for name, value in (flags | {"unit": self.unit}).items()
+                if PRESETS["fit"].get(name, ...) != value
             }
+            flags = {"preset": "fit"} | beyond
         words, added = ["pursuit", "reproduce"], [code for run in self.runs() for code in run.added_code()]
-        for plugin in plugins_of(added):
-            words += ["--plugin", plugin]
+        added += [measure.code for measure in self.trial().measures]
+        for file in dict.fromkeys(code.plugin or f"FILE_THAT_ADDS_{code.name}.py" for code in added):
+            words += ["--plugin", Path(file).as_posix()]
         for name, value in flags.items():
-            text = ", ".join(map(str, value)) if isinstance(value, tuple) else str(value)
-            words += ["--separate"] if name == "shared" else [f"--{name.replace('_', '-')}", text]
-        unfiled = ", ".join(dict.fromkeys(code.name for code in added if not code.plugin))
-        return shlex.join(words) + (f"  # and --plugin with a file that adds {unfiled}" if unfiled else "")
+            flag = name.replace("_", "-")
+            switch = f"--{flag}" if value else "--separate" if name == "shared" else f"--no-{flag}"
+            words += [switch] if isinstance(value, bool) else [f"--{flag}", _as_flag(value)]
+        return " ".join(map(_quoted, words))
+
+    def _conditions(self) -> dict[str, Any]:
+        return {name: value for name, value in self.given().items() if name in Conditions.model_fields}
+
+
+def _as_flag(value: Any) -> str:
+    """A list needs spaces only where a comma alone could group thousands, as in 5,100."""
+    if not isinstance(value, tuple):
+        return str(value)
+    return text.replace(",", ", ") if GROUPED_DIGITS.search(text := ",".join(map(str, value))) else text
+
+
+def _quoted(word: str) -> str:
+    """Every shell knows double quotes. A word that sh would expand inside them gets the quotes of this system."""
+    if PLAIN_WORD.fullmatch(word):
+        return word
+    is_special = os.name != "nt" and re.search(r"[$`\\!]", word)
+    return shlex.quote(word) if is_special else '"' + word.replace('"', '\\"') + '"'

@@ -1,25 +1,85 @@
-"""What is measured of every policy. Each name is an attribute of `Score`; tables and plots take it from here."""
+"""What is measured of every trained policy: the figures of its exact score, and any that a user adds."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable
+from numbers import Real
+from typing import Any, NamedTuple
 
-from pursuit_mesa.paper.claims import FIG6_COLUMNS
+from pursuit_mesa.data.policy import Policy
+from pursuit_mesa.data.qtable import QTable
+from pursuit_mesa.experiments.run import Run
+from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.support.names import TAKEN_NAMES
+from pursuit_mesa.support.plugins import RegisteredCode, decorator
+from pursuit_mesa.support.registry import Registry
 from pursuit_mesa.support.statistics import Measure
+from pursuit_mesa.tables.game import Game
 
-MEASURES = {
+MEASURES = {  # each name is an attribute of `Score`
     "success": Measure("success", more_is_better=True),
     "failure": Measure("failure"),
     "timeout": Measure("timeouts"),
-    "steps": Measure("steps to success", 1, math.inf),
-    "capture_time": Measure("capture time", 1, math.inf, heavy_tailed=True),
+    "steps": Measure("steps to success", 1, math.inf, unit="rounds"),
+    "capture_time": Measure("capture time", 1, math.inf, heavy_tailed=True, unit="rounds"),
+    "reward": Measure("reward", -math.inf, math.inf, more_is_better=True),
 }
-SHOWN = ("steps", *(name for name in MEASURES if name not in ("steps", "failure")))  # failure is the rest
-FIG6_MEASURES = {name: Measure(name) for name in FIG6_COLUMNS}
 
 
-def labelled(names: Iterable[str], steps_unit: str = "rounds") -> dict[str, Measure]:
-    """These measures, with the unit of each time in its label."""
-    units = {
-        name: "" if MEASURES[name].is_share else f", {steps_unit if name == 'steps' else 'rounds'}" for name in names
-    }
-    return {name: MEASURES[name]._replace(label=MEASURES[name].label + unit) for name, unit in units.items()}
+class AddedMeasure(NamedTuple):
+    code: RegisteredCode
+    kind: Measure
+
+    def of(self, rules: Game, table: QTable | Policy, seed: int) -> float:
+        with self.code.reporting_errors(), self.code.seeded(seed):
+            value = self.code.function(rules, table)
+            if value is not None and not isinstance(value, Real) and getattr(value, "shape", None) != ():
+                raise PursuitError(f"it should give one number, not a {type(value).__name__}")
+            return math.nan if value is None else float(value)
+
+
+ADDED_MEASURES: Registry[AddedMeasure] = Registry("measure", MEASURES)
+
+
+def add_measure(
+    function: Callable[..., Any] | None = None,
+    *,
+    name: str | None = None,
+    label: str | None = None,
+    lowest: float = -math.inf,
+    highest: float = math.inf,
+    more_is_better: bool = True,
+    median: bool = False,
+) -> Any:
+    """Decorator: measure every policy that an experiment or study trains with `function(rules, table)`.
+
+    The measure becomes a column of the results, and works in tables, curves and comparisons as `success` does.
+
+    Args:
+        function: Gets the game that the policy is scored under, and a copy of the trained `QTable` (or `Policy`, for a
+            method such as the planner). Returns a number, or None where the measure does not apply.
+        name: The column's name; by default the function's.
+        label: The words for titles and axes; by default the name.
+        lowest: The least possible value. Intervals stop there.
+        highest: The greatest possible value. A measure from 0 to 1 is shown in percent.
+        more_is_better: Which way the chance of being better counts.
+        median: Summarise trials by their median, as suits a heavy-tailed measure, and not by their mean.
+
+    Returns:
+        The function, unchanged.
+    """
+
+    def register(given: Callable[..., Any]) -> None:
+        code = RegisteredCode("measure", given, name)
+        taken = {*Run.flat_fields(), *TAKEN_NAMES, "success_rule", "predicted"}
+        if code.name in taken or code.name.startswith(("sampled_", "training_", "fig6_")):
+            raise PursuitError(f"a measure cannot be called {code.name!r}: results use that name already", "measure")
+        if not lowest < highest:
+            raise PursuitError(f"the measure {code.name!r} needs a lowest value below its highest", "measure")
+        kind = Measure(label or code.name.replace("_", " "), lowest, highest, more_is_better, median)
+        ADDED_MEASURES.add(AddedMeasure(code, kind))
+
+    return decorator(register, function)
+
+
+def all_measures() -> dict[str, Measure]:
+    return MEASURES | {name: added.kind for name, added in ADDED_MEASURES.items()}

@@ -1,21 +1,21 @@
-"""A run: one policy to train and score."""
+"""A run: one method at one budget, under one set of conditions. Each trial of a run trains and scores one policy."""
 
+import json
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, Self
 
 import pandas as pd
 from pydantic import Field
 
 from pursuit_mesa.experiments.conditions import Conditions
-from pursuit_mesa.games.pursuit.prey import PREY
-from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.learning.registry import LEARNERS
-from pursuit_mesa.learning.settings import MAY_GO_UNUSED
 from pursuit_mesa.support.limits import MAX_EPISODES
-from pursuit_mesa.support.plugins import Code
-from pursuit_mesa.support.settings import not_allowed
+from pursuit_mesa.support.plugins import RegisteredCode
 from pursuit_mesa.training.method import METHODS, Demand
+
+Record = dict[str, Any]  # the settings that a run uses, by name
 
 
 class Run(Conditions):
@@ -24,16 +24,17 @@ class Run(Conditions):
 
     @property
     def demand(self) -> Demand | None:
+        """The collected episodes that it needs; None if its method plays its own."""
         return METHODS[self.method].demand(self.episodes, self.learning)
 
     @property
     def used(self) -> set[str]:
         """The settings that affect this run."""
         used = METHODS[self.method].uses(self.learning)
-        used |= {"method", "episodes", *Rules.model_fields, "evaluation_episodes", "evaluation_rounds"}
+        used |= {"method", "episodes", "game", *self.rules.flat(), "evaluation_episodes", "evaluation_rounds"}
         used |= {"evaluation_tau"} if "tau" in used else set()
         used |= {"expertise"} if METHODS[self.method].demand(1, self.learning) else set()
-        return used - {"shared"} if self.rules.hunters - self.learning.random_hunters == 1 else used
+        return used - {"shared"} if self.rules.players - self.learning.random_hunters == 1 else used
 
     def require_possible(self) -> None:
         _ = LEARNERS[self.learning.learner]
@@ -41,30 +42,41 @@ class Run(Conditions):
 
     def effective(self) -> Self:
         """This run with the settings that it does not use at their defaults."""
-        return type(self)(**self.flat_used())
-
-    def flat_used(self) -> dict[str, Any]:
-        used = self.used
-        return {name: value for name, value in self.flat().items() if name in used}
+        return self.without(self.changed().keys() - self.used)
 
     def settings(self) -> dict[str, Any]:
-        """Every setting as given, used or not."""
-        first = {"method": self.method, "episodes": self.episodes, **self.rules.flat(), **self.learning.flat()}
-        return first | self.flat() | {"evaluation_rounds": self.scoring_rules.max_rounds}
+        """Every setting, used or not. Scoring under the cap that was trained under counts as no `evaluation_rounds`."""
+        first = dict.fromkeys(["method", "episodes", "game", *self.rules.flat(), *self.learning.flat()])
+        same_cap = {"evaluation_rounds": None} if self.evaluation_rounds == self.rules.max_rounds else {}
+        return first | self.flat() | same_cap
 
-    def columns(self) -> dict[str, Any]:
-        """Every setting under its name in a table of results, with None for those not used."""
-        used, parameters = self.used, dict(self.learning.parameters)
-        settings = {
-            name: value if name in used else None for name, value in self.settings().items() if name not in parameters
-        }
-        settings |= {name: value for name, value in self.learning.learner_parameters.items() if name in used}
-        return {column_name(name): value for name, value in settings.items()}
+    def record(self) -> Record:
+        """The settings that it uses. Runs with equal records give equal results, and are one run."""
+        used, settings = self.used, self.settings() | self.learning.learner_parameters
+        return {name: value for name, value in settings.items() if name in used}
 
-    def added_code(self) -> list[Code]:
-        """The user's own method, learner and prey that it runs."""
+    def added_code(self) -> list[RegisteredCode]:
+        """The user's own method, learner, and game or prey that it runs."""
         learner = [LEARNERS[self.learning.learner].code] if "learner" in self.used else []
-        return [code for code in (METHODS[self.method].code, *learner, PREY[self.rules.flee].code) if not code.is_ours]
+        return [code for code in (METHODS[self.method].code, *learner, self.rules.code) if not code.is_ours]
+
+
+def key_of(record: Record) -> str:
+    """What a run is known by. Defaults are left out, so that a setting which a later release adds changes no key."""
+    changed = {name: value for name, value in record.items() if _defaults().get(name, ...) != value}
+    return json.dumps(changed, sort_keys=True, default=str)
+
+
+def run_numbers(records: Sequence[Record]) -> list[int]:
+    """For each record, the position of the first equal one. That position is the run's number within its study."""
+    firsts: dict[str, int] = {}
+    return [firsts.setdefault(key_of(record), position) for position, record in enumerate(records)]
+
+
+def unused_settings(runs: Sequence[Run]) -> dict[str, Any]:
+    """The settings that were changed, though none of these runs uses them."""
+    used = set().union(*(run.used for run in runs))
+    return {name: value for run in runs for name, value in run.changed().items() if name not in used}
 
 
 def column_name(setting: str) -> str:
@@ -72,28 +84,18 @@ def column_name(setting: str) -> str:
     return "success_rule" if setting == "success" else setting
 
 
-def settings_table(rows: Sequence[dict[str, Any]]) -> pd.DataFrame:
-    """Of runs' `columns`. Whole numbers stay whole beside blanks."""
-    table = pd.DataFrame([{name: math.nan if value is None else value for name, value in row.items()} for row in rows])
-    whole = {name for row in rows for name, value in row.items() if type(value) is int}
-    return table.astype({name: "Int64" for name in whole if table[name].hasnans and not (table[name] % 1).any()})
+def settings_table(runs: Sequence[Run], records: Sequence[Record]) -> pd.DataFrame:
+    """A row for each run and a column for each setting, blank where the run does not use the setting."""
+    rows = []
+    for run, record in zip(runs, records, strict=True):
+        row = dict.fromkeys(name for name in run.settings() if name not in dict(run.learning.parameters)) | record
+        row["evaluation_rounds"] = run.scoring_rules.max_rounds
+        rows.append({column_name(name): math.nan if value is None else value for name, value in row.items()})
+    table, whole = pd.DataFrame(rows), {name for row in rows for name, value in row.items() if type(value) is int}
+    with_blanks = (name for name in whole if table[name].dtype == float and not (table[name] % 1).any())
+    return table.astype(dict.fromkeys(with_blanks, "Int64"))
 
 
-def first_alike(rows: Sequence[dict[str, Any]]) -> list[int]:
-    """For each run's `columns`, the place of the first run that differs only in settings that it does not use."""
-    firsts: dict[Any, int] = {}
-    return [firsts.setdefault(tuple(row.items()), place) for place, row in enumerate(rows)]
-
-
-def unused_settings(runs: Sequence[Run]) -> dict[str, Any]:
-    """Those that were changed, though none of these runs uses them."""
-    used = set().union(*(run.used for run in runs))
-    return {name: value for run in runs for name, value in run.changed().items() if name not in used}
-
-
-def require_possible(runs: Sequence[Run]) -> None:
-    for run in runs:
-        run.require_possible()
-    for name, value in unused_settings(runs).items():
-        if name not in (*MAY_GO_UNUSED, "learner"):
-            raise not_allowed(name, value, "none of the methods and learners that are run would use it")
+@cache
+def _defaults() -> dict[str, Any]:
+    return Run().settings()

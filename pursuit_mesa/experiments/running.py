@@ -1,78 +1,137 @@
-"""Running an experiment, and running a study with resumption."""
+"""Running a study, or an experiment as the study that it stands for."""
 
+import json
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-from pursuit_mesa.experiments import folders
 from pursuit_mesa.experiments.experiment import Experiment
-from pursuit_mesa.experiments.journal import open_journal
+from pursuit_mesa.experiments.folders import Folder
+from pursuit_mesa.experiments.jobs import Task, Workload
+from pursuit_mesa.experiments.measures import all_measures
 from pursuit_mesa.experiments.results import Results
-from pursuit_mesa.experiments.run import settings_table
 from pursuit_mesa.experiments.study import Study
-from pursuit_mesa.experiments.sweep_results import SweepResults
-from pursuit_mesa.experiments.trial import Row
-from pursuit_mesa.experiments.workload import Workload, results_table
+from pursuit_mesa.experiments.trial import Row, grouped
+from pursuit_mesa.support.errors import require_type
+from pursuit_mesa.support.settings import warn_unused
 
 
 def run_experiment(
     experiment: Experiment | None = None,
     workers: int | None = None,
     progress: Callable[[Results], Any] | None = None,
+    out: str | Path | None = None,
+    scheduler: str | None = None,
+    force: bool = False,
 ) -> Results:
-    """Run the trials on all cores.
+    """Run every method of an experiment at every budget, trial after trial.
 
-    `progress` is given the results so far: those of the same experiment with only the first trials, each of them whole.
+    Args:
+        experiment: By default the paper's, with 40 trials.
+        workers: How many cores to use; by default all. The results do not depend on it.
+        progress: Called whenever another trial is whole, with the results of the first trials so far.
+        out: A folder for the finished trials, the figures and the report. What it already holds is not run again.
+        scheduler: The address of a Dask scheduler to run on.
+        force: Replace what the folder holds, if that is other results.
+
+    Returns:
+        The results.
     """
-    experiment = experiment or Experiment()
-    runs, rows, whole = experiment.runs(), list[Row](), 0
-    workload, counts = Workload(runs, experiment.trials, experiment.seed, workers), Counter[int]()
+    require_type("experiment", experiment := experiment or Experiment(), Experiment)
+    counts, whole = Counter[int](), 0
 
-    settings = settings_table([run.columns() for run in runs])
+    def report(results: Results, rows: list[Row], total: int) -> None:
+        nonlocal whole
+        counts.update(row["trial"] for row in rows)
+        before, runs = whole, total // results.study.trials
+        while counts[whole] == runs:
+            whole += 1
+        if progress and whole > before:
+            progress(results.first_trials(whole))
 
-    def so_far() -> Results:
-        table = results_table([row for row in rows if row["trial"] < whole], settings, experiment.seed)
-        return Results(experiment.replace(trials=whole), table.reset_index(drop=True))
-
-    with closing(workload.do()) as jobs:
-        for finished in jobs:
-            rows += finished
-            counts.update(row["trial"] for row in finished)
-            before = whole
-            while counts[whole] == len(workload.runs):
-                whole += 1
-            if progress and whole > before:
-                progress(so_far())
-    return so_far()
+    return _run(experiment, out, workers, scheduler, force, report)
 
 
 def sweep(
-    study: Study,
-    out: str | Path,
+    study: Study | Experiment,
+    out: str | Path | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[int, int], Any] = lambda done, total: None,
-) -> SweepResults:
-    """Run what the folder `out` lacks of a study, on local cores or at a Dask scheduler's address.
+    force: bool = False,
+) -> Results:
+    """Run every combination of a study's settings, trial after trial.
 
-    `progress` is told the runs done and the runs in all: once before any work, and then as jobs finish.
+    Args:
+        study: What to run.
+        out: A folder for the finished trials, the tables and the plots. What it already holds is not run again, so
+            the same call resumes, and a study with more values or trials runs only those.
+        workers: How many cores to use; by default all. The results do not depend on it.
+        scheduler: The address of a Dask scheduler to run on.
+        progress: Called with the rows of results that are done and their total: before any work, and after each job.
+        force: Replace what the folder holds, if that is other results.
+
+    Returns:
+        The results.
     """
-    folder, parts = Path(out), folders.parts_of(study, Path(out))
-    workloads = [Workload(each.runs(), each.trials, each.seed, workers) for each in parts.values()]
+    require_type("study", study, Study, Experiment)
+    return _run(study, out, workers, scheduler, force, lambda results, _, total: progress(len(results.rows), total))
+
+
+def _run(
+    plan: Study | Experiment,
+    out: str | Path | None,
+    workers: int | None,
+    scheduler: str | None,
+    force: bool,
+    report: Callable[[Results, list[Row], int], Any],
+) -> Results:
+    """`report` gets the growing results, their new rows, and the number of rows that there will be."""
+    work = Workload(plan.study() if isinstance(plan, Experiment) else plan, workers)
+    warn_unused(work.unused, (), (run.method for run in work.runs.values()))
+    experiment = plan.without(work.unused) if isinstance(plan, Experiment) else None
+    results = Results(work.study, work.records, [], all_measures(), experiment)
+    digests = {
+        run: {f"{code.kind} {code.name}": code.source_digest for code in work.added_code(run)} for run in work.runs
+    }
     with ExitStack() as stack:
-        journals = [stack.enter_context(open_journal(*each)) for each in parts.items()]
-        total = sum(map(len, workloads))
-        done = total - sum(workload.left(journal.done) for workload, journal in zip(workloads, journals, strict=True))
-        progress(done, total)
-        if done < total:
-            folders.set_aside_sweep_files(folder)
-        for workload, journal in zip(workloads, journals, strict=True):
-            with closing(workload.do(journal.done, scheduler)) as jobs:
-                for rows in jobs:
-                    journal.add(rows)
-                    progress(done := done + len(rows), total)
-        results = SweepResults(study, [list(journal.rows.values()) for journal in journals])
-        folders.write_missing_sweep_files(results, folder)
+        folder = None if out is None else stack.enter_context(Folder(Path(out), results, force))
+        held = folder.finished_rows(work.tasks) if folder else []
+        results.rows.extend(_reusable(held, work, digests, scheduler))
+        done = set(map(Task.of, results.rows))
+        if left := [task for task in work.tasks if task not in done]:
+            work.try_added_code()
+        if folder:
+            folder.begin(is_whole=not left)
+        report(results, results.rows, len(work.tasks))
+        for rows in stack.enter_context(closing(work.do(left, scheduler))):
+            rows = [row | {"code": digests[row["run"]]} for row in rows]
+            if folder:
+                folder.add(rows)
+            results.rows.extend(rows)
+            report(results, rows, len(work.tasks))
+        if folder:
+            folder.finish(results)
     return results
+
+
+def _reusable(held: list[Row], work: Workload, digests: dict[int, dict[str, str]], scheduler: str | None) -> list[Row]:
+    """The finished rows that need not be run again.
+
+    A row must have every measure. If a run has added code, that code's source must be unchanged, and one of the run's
+    finished trials must repeat exactly, since code can also depend on files and other things outside it.
+    """
+    measures = all_measures().keys()
+    held = [row for row in held if measures <= row.keys() and digests[row["run"]].items() <= row["code"].items()]
+    of_added_code = grouped((row for row in held if digests[row["run"]]), lambda row: row["run"])
+    to_repeat = {Task.of(row): row for row in (min(rows, key=Task.of) for rows in of_added_code)}
+    with closing(work.do(list(to_repeat), scheduler)) as jobs:
+        changed = {row["run"] for rows in jobs for row in rows if not _agrees(row, to_repeat[Task.of(row)])}
+    return [row for row in held if row["run"] not in changed]
+
+
+def _agrees(again: Row, before: Row) -> bool:
+    """As JSON, in which a missing figure equals itself."""
+    return json.dumps(again) == json.dumps({name: before.get(name) for name in again})

@@ -3,56 +3,120 @@
 import json
 import math
 import tomllib
+from collections.abc import Collection, Iterable, Iterator
 from itertools import product
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from pursuit_mesa.experiments.conditions import game_class, named_by, own_settings
 from pursuit_mesa.experiments.run import Run
-from pursuit_mesa.experiments.workload import require_run_count
 from pursuit_mesa.support.errors import PursuitError
-from pursuit_mesa.support.limits import MAX_SEED, MAX_TRIALS
-from pursuit_mesa.support.settings import THOUSANDS, Settings, not_allowed
+from pursuit_mesa.support.limits import MAX_RUNS, MAX_SEED, MAX_TRIALS
+from pursuit_mesa.support.settings import THOUSANDS, Settings, not_allowed, plain
 
 Grid = dict[str, list[Any]]
 
 
+class Point(NamedTuple):
+    """One combination of a sweep's values."""
+
+    grid: int  # which of the study's sweeps
+    swept: dict[str, Any]  # the values, with a group such as `rules` opened into its own settings
+    run: Run
+
+
 class Study(Settings):
-    """Every combination of the values in `sweep`, on top of `settings`. A list of sweeps runs each in turn."""
+    """Every combination of the values in `sweep`, on top of `settings`, trial after trial. `sweep(study)` runs it.
+
+    Args:
+        sweep: For each setting to vary, its values. A list of such dicts runs each in turn.
+        settings: The settings that all runs share. A swept value overrides them.
+        preset: "literal" or "fit", for the settings that are not named.
+        game: The name of the game, as in `settings`. It can be swept too: each game takes only its own settings.
+        title: The heading of the plots.
+        trials: Independent repetitions of each run.
+        seed: Where all randomness comes from.
+        holdout_seed: A second seed to run everything on, to check the ranking of distances from the paper.
+    """
 
     title: str = ""
     trials: int = Field(20, ge=1, le=MAX_TRIALS)
     seed: int = Field(0, ge=0, le=MAX_SEED)
     holdout_seed: int | None = Field(None, ge=0, le=MAX_SEED)
-    """Runs everything again on this seed, to report distances from the paper that played no part in their ranking."""
     settings: dict[str, Any] = Field(default_factory=dict)
     sweep: list[Grid] = Field(min_length=1)
 
+    def __init__(self, **values: Any) -> None:
+        super().__init__(**_with_settings({}, values))
+
     @classmethod
     def load(cls, path: str | Path) -> Self:
+        """Read a study file.
+
+        Args:
+            path: A TOML file, whose keys are the arguments of `Study`.
+
+        Returns:
+            The study.
+        """
         text = Path(path).read_text(json.detect_encoding(Path(path).read_bytes()), errors="replace")  # UTF-8 or 16
         try:
             return cls(**tomllib.loads(text, parse_float=_number))
         except (tomllib.TOMLDecodeError, PursuitError) as error:
             raise PursuitError(f"{path}: {error}") from None
 
-    @classmethod
-    def _gathered(cls, values: dict[str, Any]) -> dict[str, Any]:
-        if "preset" in values and isinstance(values.setdefault("settings", {}), dict):
-            values["settings"] = {"preset": values.pop("preset")} | values["settings"]
-        return values
+    def replace(self, **changes: Any) -> Self:
+        """A changed copy.
 
-    @field_validator("settings")
-    @classmethod
-    def _fixed(cls, settings: dict[str, Any]) -> dict[str, Any]:
-        return {name: _plain(value) for name, value in _named(settings).items()}
+        Args:
+            changes: Any arguments of `Study`. A `preset` and `settings` change only the settings that they name.
+
+        Returns:
+            The new study.
+        """
+        return type(self)(**dict(self) | _with_settings(self.settings, changes))
+
+    def runs(self) -> list[Run]:
+        """Each distinct combination once, in the order of the sweeps."""
+        return list({tuple(point.run.settings().items()): point.run for point in self.points()}.values())
+
+    def points(self) -> Iterator[Point]:
+        """Every combination of every sweep, with its run."""
+        games = {game_class(name) for name in self._games()}
+        for number, grid in enumerate(self.sweep):
+            for values in product(*grid.values()):
+                given = dict(zip(grid, values, strict=True))
+                named = self.settings | Run.by_name(given)
+                foreign = set().union(*map(own_settings, games)) - own_settings(
+                    game_class(named.get("game", "pursuit"))
+                )
+                swept = Run.by_name(given | {"preset": None}) | {
+                    name: given[name] for name in given.keys() & {"preset"}
+                }
+                yield Point(number, _but_for(foreign, swept), Run(**_but_for(foreign, named)))
+
+    def _games(self) -> Iterator[Any]:
+        """Every game that the study names. Each takes only its own of the study's settings."""
+        for grid in self.sweep:
+            swept = [
+                *grid.get("game", ()),
+                *(each["game"] for each in grid.get("rules", ()) if isinstance(each, dict) and "game" in each),
+            ]
+            yield from swept or [self.settings.get("game", "pursuit")]
+        yield from filter(None, [self.settings.get("game")])
+
+    def without(self, names: Collection[str]) -> Self:
+        """This study with some settings neither set nor swept."""
+        settings, sweep = _but_for(names, self.settings), _but_for(names, self.sweep)
+        return type(self)(**dict(self) | {"settings": settings, "sweep": sweep}) if names else self
 
     @field_validator("sweep", mode="before")
     @classmethod
     def _grids(cls, sweep: Any) -> Any:
         def listed(grid: dict[str, Any]) -> Grid:
-            return {name: [*map(_plain, _as_list(values))] for name, values in _named(grid).items()}
+            return {name: [*map(_plain, _as_list(values))] for name, values in _checked(grid).items()}
 
         return [listed(grid) if isinstance(grid, dict) else grid for grid in _as_list(sweep)]
 
@@ -60,23 +124,39 @@ class Study(Settings):
     def _possible(self) -> Self:
         for name in (name for grid in self.sweep for name, values in grid.items() if not values):
             raise PursuitError(f"{name} has no values to sweep", name)
-        require_run_count(self.trials * sum(math.prod(map(len, grid.values())) for grid in self.sweep))
+        if (count := self.trials * sum(math.prod(map(len, grid.values())) for grid in self.sweep)) > MAX_RUNS:
+            raise PursuitError(f"this would make {count:,} runs; the limit is {MAX_RUNS:,}", "trials")
         if self.holdout_seed == self.seed:
             raise not_allowed("holdout_seed", self.holdout_seed, "it should differ from the seed")
         self.runs()
         return self
 
-    def runs_of(self, grid: Grid) -> list[Run]:
-        return [Run(**self.settings | combination) for combination in combinations(grid)]
 
-    def runs(self) -> list[Run]:
-        """Each distinct combination once. A sweep's folder knows a run by its place in this list."""
-        runs = (run for grid in self.sweep for run in self.runs_of(grid))
-        return list({tuple(run.settings().items()): run for run in runs}.values())
+def _but_for(names: Collection[str], given: Any) -> Any:
+    """Settings, or lists of them, with these names left out at every depth."""
+    if isinstance(given, dict):
+        return {name: _but_for(names, value) for name, value in given.items() if name not in names}
+    return [_but_for(names, each) for each in given] if isinstance(given, list) else given
 
 
-def combinations(grid: Grid) -> list[dict[str, Any]]:
-    return [dict(zip(grid, each, strict=True)) for each in product(*grid.values())]
+def _with_settings(earlier: dict[str, Any], arguments: dict[str, Any]) -> dict[str, Any]:
+    """A study's arguments, with their `preset`, `game` and `settings` laid over some earlier settings."""
+    arguments = dict(arguments)
+    first = {name: arguments.pop(name) for name in ("preset", "game") if name in arguments}
+    settings = arguments.get("settings", {})
+    if not isinstance(settings, dict):
+        raise not_allowed("settings", settings, "it should be a table of names and values")
+    named = Run.by_name(first | {name: _plain(value) for name, value in _checked(settings).items()})
+    return arguments | {"settings": earlier | named}
+
+
+def _checked(settings: dict[str, Any]) -> dict[str, Any]:
+    """`order` is another name for `method`."""
+    for name in settings.keys() & (Study.model_fields.keys() - {"settings", "sweep"}):
+        raise PursuitError(f"{name} belongs to the whole study: put it at the top, above [settings] and [sweep]", name)
+    if "order" in settings and "method" in settings:
+        raise PursuitError("order and method are one setting; give only one of them", "order")
+    return {"method" if name == "order" else name: value for name, value in settings.items()}
 
 
 def _number(text: str) -> Any:
@@ -85,21 +165,10 @@ def _number(text: str) -> Any:
 
 
 def _as_list(values: Any) -> list[Any]:
-    return list(values) if isinstance(values, list | tuple | range) else [values]
+    values = _plain(values)
+    return list(values) if isinstance(values, Iterable) and not isinstance(values, str | dict) else [values]
 
 
 def _plain(value: Any) -> Any:
-    """`Rules` or `Learning` as a study file gives them: only what was named, so that a preset fills in the rest."""
-    if not isinstance(value, Settings):
-        return value
-    given = value.given()
-    return dict(given.pop("parameters", ())) | given
-
-
-def _named(settings: dict[str, Any]) -> dict[str, Any]:
-    """`order` is another name for `method`."""
-    for name in settings.keys() & (Study.model_fields.keys() - {"settings", "sweep"}):
-        raise PursuitError(f"{name} belongs to the whole study: put it at the top, above [settings] and [sweep]", name)
-    if "order" in settings and "method" in settings:
-        raise PursuitError("order and method are one setting; give only one of them", "order")
-    return {"method" if name == "order" else name: value for name, value in settings.items()}
+    """A value as a study file would give it. Of `Rules` or `Learning`, that is only the settings that were named."""
+    return named_by(value) if isinstance(value, Settings) else plain(value)

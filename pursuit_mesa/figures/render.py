@@ -1,14 +1,18 @@
 """Figures as files. They are made without pyplot, so that threads can draw them and nothing piles up."""
 
+from collections.abc import Sequence
 from functools import cache
 from io import BytesIO
 from textwrap import fill
-from threading import Lock
+from threading import RLock
+from typing import Any
 
 from matplotlib import font_manager, rcParams
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 from matplotlib.text import Text
 
 from pursuit_mesa.figures import palette
@@ -20,23 +24,36 @@ FALLBACK_FONTS = (
     "Microsoft YaHei,Malgun Gothic"
 )
 
-drawing = Lock()  # matplotlib's fonts and text caches are shared
+NARROW = 5  # inches, below which headings and legends are set smaller
+
+drawing = RLock()  # matplotlib's fonts and text caches are shared
 
 
 class Picture(Figure):
-    """A figure that shows itself in a notebook."""
+    """A figure that shows itself in a notebook. Its heading and legend are fitted again whenever its width changes."""
 
     def __init__(self, width: float, height: float) -> None:
         super().__init__((width, height), layout="constrained")
+        self._heading, self._keys, self._fitted_to = "", list[Artist](), 0.0
 
     def heading(self, text: str) -> None:
         """As written, on as many lines as it takes. Matplotlib's own wrapping would read $…$ as mathematics."""
-        self.suptitle(fill(text, int(11 * self.get_figwidth())), size=11, parse_math=False)
+        self._heading, size = text, 8 if self.get_figwidth() < NARROW else 11
+        self.suptitle(fill(text, int(121 / size * self.get_figwidth())), size=size, parse_math=False)
+
+    def key(self, keys: Sequence[Artist]) -> None:
+        """A legend below the axes."""
+        self._keys, self._fitted_to = list(keys), self.get_figwidth()
+        self.legends.clear()
+        with drawing:
+            fitted_legend(self, keys, loc="outside lower center", fontsize=7 if self._fitted_to < NARROW else None)
 
     def draw(self, renderer: RendererBase) -> None:
-        for text in self.findobj(Text):
-            if max(text.get_text(), default="") > "\u2e7f":
-                text.set_fontfamily([*rcParams["font.family"], *_installed_fallbacks()])
+        if self._keys and self.legends and self._fitted_to != self.get_figwidth():
+            self.key(self._keys)
+            if self.get_suptitle().split() == self._heading.split():  # unless the user has set another
+                self.heading(self._heading)
+        _use_fallback_fonts(self)
         super().draw(renderer)
 
     def _repr_png_(self) -> bytes:
@@ -59,3 +76,23 @@ def tidy(axes: Axes) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(axis="y", color=palette.LINE, linewidth=0.5)
     axes.set_axisbelow(True)
+
+
+def fitted_legend(parent: Axes | Figure, keys: Sequence[Artist], **style: Any) -> Legend:
+    """A legend with as many columns as fit the width of these axes or this figure."""
+    for rows in range(1, len(keys) + 1):
+        columns = -(-len(keys) // rows)
+        legend = parent.legend(
+            handles=keys, ncols=columns, frameon=False, columnspacing=1.2, handletextpad=0.5, **style
+        )
+        _use_fallback_fonts(legend)
+        if columns == 1 or legend.get_window_extent().width <= 0.97 * parent.bbox.width:
+            break
+        legend.remove()
+    return legend
+
+
+def _use_fallback_fonts(artist: Artist) -> None:
+    for text in artist.findobj(Text):
+        if max(text.get_text(), default="") > "\u2e7f":
+            text.set_fontfamily([*rcParams["font.family"], *_installed_fallbacks()])

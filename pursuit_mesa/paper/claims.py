@@ -3,7 +3,6 @@
 A claim is made of checks. It holds if all of them hold, is contradicted if any is, and else is undecided.
 """
 
-import math
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,9 +10,9 @@ import pandas as pd
 
 from pursuit_mesa.engine.exact import random_score
 from pursuit_mesa.games.pursuit.board import ACTIONS
-from pursuit_mesa.games.pursuit.rules import Rules
-from pursuit_mesa.paper.presets import Unit, per_round
+from pursuit_mesa.paper.presets import Unit, is_papers_game, per_round
 from pursuit_mesa.support.statistics import ROUNDING, Comparison, Measure, compare
+from pursuit_mesa.tables.game import Game
 
 Verdict = Literal["holds", "contradicted", "undecided"]
 Relation = Literal[">", "<", "≥", "≠"]
@@ -23,7 +22,7 @@ NEGLIGIBLE = 0.1  # steps or percentage points: an interval wholly within this o
 OSCILLATION = 5.0  # points that QL's success must fall between two budgets
 NEAR_RANDOM = 10.0  # points of total variation distance from uniform that still count as random
 FIG6_COLUMNS = tuple(f"fig6_{action}" for action in ACTIONS)
-POINTS, STEPS = Measure("points", 0, 100), Measure("steps", 0, math.inf)
+POINTS = Measure("points", 0, 100)
 
 
 class Check(NamedTuple):
@@ -31,6 +30,7 @@ class Check(NamedTuple):
     unit: str
     comparison: Comparison
     verdict: Verdict
+    methods: set[str]  # that it is about
 
 
 class Claim(NamedTuple):
@@ -44,9 +44,9 @@ class Claim(NamedTuple):
         return "contradicted" if "contradicted" in verdicts else "holds" if verdicts == {"holds"} else "undecided"
 
 
-def judge_claims(trials: pd.DataFrame, rules: Rules, unit: Unit = "rounds") -> list[Claim]:
-    """`trials` has a row for each method, budget and trial, scored under `rules`. A larger team gets no verdicts."""
-    if rules.hunters != 2:
+def judge_claims(trials: pd.DataFrame, rules: Game, unit: Unit = "rounds") -> list[Claim]:
+    """The claims whose methods were all run. `trials` has a row for each run and trial, scored in `rules`."""
+    if not is_papers_game(rules):
         return []
     data = _Evidence(trials, rules, unit)
     orders = ("P", "PN", "NP")
@@ -70,7 +70,8 @@ def judge_claims(trials: pd.DataFrame, rules: Rules, unit: Unit = "rounds") -> l
             data.versus(measure, each, "≠", "QL") for measure in ("steps", "success") for each in orders
         ],
     }
-    return [Claim(number, *claim) for number, claim in enumerate(claims.items(), start=1)]
+    judged = (Claim(number, *claim) for number, claim in enumerate(claims.items(), start=1))
+    return [claim for claim in judged if all(check.methods <= {*data.last["method"]} for check in claim.checks)]
 
 
 def claims_budget(trials: pd.DataFrame) -> int:
@@ -81,7 +82,7 @@ def claims_budget(trials: pd.DataFrame) -> int:
 
 def same_policies(first: pd.DataFrame, second: pd.DataFrame) -> bool:
     """Whether two methods agree in every exact figure of every trial, as they do only by construction."""
-    ours, theirs = (each[["success", "failure", "steps", *FIG6_COLUMNS]] for each in first.align(second, axis=0))
+    ours, theirs = (each.filter(["success", "failure", "steps", *FIG6_COLUMNS]) for each in first.align(second, axis=0))
     return np.allclose(ours.to_numpy(float), theirs.to_numpy(float), rtol=ROUNDING, atol=ROUNDING, equal_nan=True)
 
 
@@ -98,12 +99,12 @@ def verdict(comparison: Comparison, relation: Relation) -> Verdict:
 
 
 def claims_frame(claims: list[Claim]) -> pd.DataFrame:
-    """One row for each check."""
+    """One row for each check, in plain ASCII, which every spreadsheet reads."""
     rows = [
         {
             "claim": claim.number,
             "claim_verdict": claim.verdict,
-            "check": check.statement,
+            "check": check.statement.replace("≥", ">=").replace("≠", "!="),
             "verdict": check.verdict,
         }
         | {"unit": check.unit, **check.comparison._asdict()}
@@ -114,48 +115,47 @@ def claims_frame(claims: list[Claim]) -> pd.DataFrame:
 
 
 class _Evidence:
-    """A method that was not run gives no figures, which leaves its checks undecided."""
+    """The figures that the checks rest on, with success in points and steps in the unit."""
 
-    def __init__(self, trials: pd.DataFrame, rules: Rules, unit: Unit) -> None:
-        budget, self.rules, self.unit = claims_budget(trials), rules, unit
-        trials = trials.assign(success=100 * trials["success"], steps=per_round(unit, rules) * trials["steps"])
-        self.trials, self.last = (
-            trials[trials["episodes"] <= budget],
-            trials[trials["episodes"] == budget].set_index("trial"),
-        )
+    def __init__(self, trials: pd.DataFrame, rules: Game, unit: Unit) -> None:
+        budget, self.factor, self.rules = claims_budget(trials), per_round(unit, rules), rules
+        self.steps = Measure(unit, self.factor, self.factor * rules.max_rounds)
+        trials = trials.assign(success=100 * trials["success"], steps=self.factor * trials["steps"])
+        self.trials = trials[trials["episodes"] <= budget]
+        self.last = trials[trials["episodes"] == budget].set_index("trial")
 
     def versus(self, measure: str, first: str, relation: Relation, second: str) -> Check:
         """Orders share a trial's episodes, so they are compared in pairs; QL plays its own."""
-        ours, theirs = self._of(first), self._of(second)
-        unit, kind = (self.unit, STEPS) if measure == "steps" else ("points", POINTS)
-        comparison = compare(ours[measure], theirs[measure], kind, second != "QL", same_policies(ours, theirs))
-        return Check(f"{measure}: {first} {relation} {second}", unit, comparison, verdict(comparison, relation))
+        ours, theirs, kind = self._of(first), self._of(second), self.steps if measure == "steps" else POINTS
+        found = compare(ours[measure], theirs[measure], kind, second != "QL", same_policies(ours, theirs))
+        statement = f"{measure}: {first} {relation} {second}"
+        return Check(statement, kind.label, found, verdict(found, relation), {first, second})
 
     def no_faster_than_random(self, method: str) -> Check:
-        steps = per_round(self.unit, self.rules) * random_score(self.rules).steps
-        return _against(
-            f"steps: {method} ≥ random play's {steps:.1f}", self._of(method)["steps"], "≥", steps, self.unit
-        )
+        steps = self.factor * random_score(self.rules).steps
+        statement = f"steps: {method} ≥ random play's {steps:.1f}"
+        return _against(statement, method, self._of(method)["steps"], "≥", steps, self.steps)
 
     def oscillates(self, method: str) -> Check:
         rows = self.trials[self.trials["method"] == method]
         changes = rows.pivot(index="trial", columns="episodes", values="success").diff(axis=1)
         falls = (-changes.min(axis=1)).clip(lower=0).astype(float)
-        return _against(
-            f"{method}'s largest fall in success between budgets > {OSCILLATION:g}", falls, ">", OSCILLATION
-        )
+        statement = f"{method}'s largest fall in success between budgets > {OSCILLATION:g}"
+        return _against(statement, method, falls, ">", OSCILLATION)
 
     def goes_up(self, method: str) -> Check:
-        return _against(f"{method}'s chance of going up > 50%", 100 * self._of(method)["fig6_up"], ">", 50.0)
+        return _against(f"{method}'s chance of going up > 50%", method, 100 * self._of(method)["fig6_up"], ">", 50.0)
 
     def acts_at_random(self, method: str) -> Check:
         distance = 50 * (self._of(method)[list(FIG6_COLUMNS)] - 1 / len(FIG6_COLUMNS)).abs().sum(axis=1, skipna=False)
-        return _against(f"{method}'s distance from equal chances < {NEAR_RANDOM:g}", distance, "<", NEAR_RANDOM)
+        return _against(f"{method}'s distance from equal chances < {NEAR_RANDOM:g}", method, distance, "<", NEAR_RANDOM)
 
     def _of(self, method: str) -> pd.DataFrame:
         return self.last[self.last["method"] == method]
 
 
-def _against(statement: str, figures: pd.Series, relation: Relation, bar: float, unit: str = "points") -> Check:
-    comparison = compare(figures, bar, POINTS if unit == "points" else STEPS)
-    return Check(statement, unit, comparison, verdict(comparison, relation))
+def _against(
+    statement: str, method: str, figures: pd.Series, relation: Relation, bar: float, kind: Measure = POINTS
+) -> Check:
+    found = compare(figures, bar, kind)
+    return Check(statement, kind.label, found, verdict(found, relation), {method})

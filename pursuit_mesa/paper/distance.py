@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pursuit_mesa.games.pursuit.rules import Rules
-from pursuit_mesa.paper.presets import Unit, per_round
+from pursuit_mesa.paper.presets import Unit, is_papers_game, per_round
 from pursuit_mesa.paper.reported import reported
+from pursuit_mesa.tables.game import Game
 
 CLOSE_POINTS, CLOSE_LOG_RATIO = 3.0, 0.15
 CELLS = {  # which of the paper's rows, and which of our columns are held against them
@@ -32,13 +32,13 @@ class Distance(NamedTuple):
         return f"{self.points:.1f} points of success, and {self.log_ratio:.2f} in the log of the ratio of steps"
 
 
-def distance(trials: pd.DataFrame, rules: Rules, unit: Unit, cells: str = "orders") -> Distance | None:
+def distance(trials: pd.DataFrame, rules: Game, unit: Unit, cells: str = "orders") -> Distance | None:
     """None unless two hunters were run with all of those methods at all of the paper's budgets."""
     methods, prefix = CELLS[cells]
     theirs = reported().pivot(index=["method", "episodes"], columns="measure", values="mean").loc[list(methods)]
     ours = trials.reindex(columns=["method", "episodes", f"{prefix}success", f"{prefix}steps"])
     success, steps = ours.groupby(["method", "episodes"]).mean().reindex(theirs.index).to_numpy(float).T
-    if rules.hunters != 2 or np.isnan(success).any():
+    if not is_papers_game(rules) or np.isnan(success).any():
         return None
     ratios = np.nan_to_num(steps * per_round(unit, rules), nan=np.inf) / theirs["steps"]  # NaN: it never succeeds
     return Distance(

@@ -1,10 +1,11 @@
 """The paper as written, and the one setting that was fitted to its tables."""
 
-from typing import Any, Literal
+from typing import Any, Literal, TypeGuard
 
 from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.support.errors import unknown
 from pursuit_mesa.support.settings import in_words
+from pursuit_mesa.tables.game import Game
 
 Unit = Literal["rounds", "moves"]  # what the paper's "steps" are taken to be
 
@@ -38,5 +39,11 @@ def describe(settings: dict[str, Any]) -> str:
     return f"the fit ({in_words(_FITTED)})" + (f", {in_words(rest)}" if rest else "")
 
 
-def per_round(unit: Unit, rules: Rules) -> int:
-    return rules.hunters + 1 if unit == "moves" else 1
+def is_papers_game(rules: Game) -> TypeGuard[Rules]:
+    """The paper's tables, its claims and its Fig. 6 are about the pursuit with two hunters."""
+    return isinstance(rules, Rules) and rules.hunters == 2
+
+
+def per_round(unit: Unit, rules: Game) -> int:
+    """The moves of a round are the players' and, in the pursuit, the prey's."""
+    return rules.players + isinstance(rules, Rules) if unit == "moves" else 1

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple, get_args
 
 import pandas as pd
 
-from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.paper.distance import distance
 from pursuit_mesa.paper.presets import Unit, describe
+from pursuit_mesa.tables.game import Game
 
 NEAR_TIE = 1.5  # times the closest one's score
 
@@ -15,7 +15,7 @@ NEAR_TIE = 1.5  # times the closest one's score
 class Candidate(NamedTuple):
     varied: dict[str, Any]  # its values of the settings in which candidates differ
     departures: dict[str, Any]  # all its settings that are not at their defaults
-    rules: Rules
+    rules: Game
     trials: pd.DataFrame
     holdout: pd.DataFrame | None = None  # the same runs on another seed
 
@@ -23,7 +23,8 @@ class Candidate(NamedTuple):
 def rank(candidates: Mapping[str, Sequence[Candidate]], defaults: dict[str, Any]) -> pd.DataFrame:
     """A row for each set of the paper's `cells`, candidate and unit of steps, closest first within each set.
 
-    `note` marks the closest, its near-ties, the closest with one departure taken back, and the literal reading.
+    The main seed decides the ranking, and the holdout seed's distances get extra columns. `note` marks the closest,
+    its near-ties, the closest with one setting back at its default, and the literal reading.
     """
     rows = []
     for cells, rivals in candidates.items():

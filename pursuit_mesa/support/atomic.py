@@ -4,7 +4,6 @@ import os
 import uuid
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from operator import methodcaller
 from pathlib import Path
 from typing import BinaryIO
 
@@ -30,39 +29,49 @@ def require_free(paths: Iterable[Path], force: bool, inputs: Collection[Path] = 
 
 
 def write_files(folder: Path, contents: Mapping[str, bytes | Writer], force: bool, stale: Iterable[str] = ()) -> None:
-    """None of the files is put in place until all are written. A content may be a function that fills an open file.
+    """Write all of the files, or change none. A content may be a function that fills an open file.
 
-    `stale` names what an earlier run may have left. Those not written now are removed last, which takes `force` too.
+    `stale` names what an earlier run may have left. Those not written now are removed, which takes `force` too.
     """
     paths = {folder / name: content for name, content in contents.items()}
     leftovers = [folder / name for name in stale if name not in contents and (folder / name).is_file()]
     require_free([*paths, *leftovers], force)
-    with ExitStack() as stack:
-        drafts = {path: stack.enter_context(_draft(path, content)) for path, content in paths.items()}
+    with ExitStack() as cleanup:
+        drafts = {path: _write_draft(path, content, cleanup) for path, content in paths.items()}
         require_free(paths, force)
-        for path, draft in drafts.items():
-            draft.replace(path)
-    for path in leftovers:
-        path.unlink(missing_ok=True)
+        last = list(drafts)[-1:]  # once this file is replaced, nothing is left to fail
+        with ExitStack() as undo:
+            for path in [*leftovers, *drafts]:
+                with naming(path):
+                    if path not in last and path.exists():
+                        undo.callback(path.replace(_hidden_beside(path, cleanup)).replace, path)
+                    if path in drafts:
+                        drafts[path].replace(path)
+                    if path in drafts and path not in last:
+                        undo.callback(path.unlink)
+            undo.pop_all()
 
 
 @contextmanager
-def _draft(path: Path, content: bytes | Writer) -> Iterator[Path]:
+def naming(path: Path) -> Iterator[None]:
+    """Errors of the disk name this file. By themselves they name none, or a draft that the user has never heard of."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from None
+
+
+def _hidden_beside(path: Path, cleanup: ExitStack) -> Path:
+    hidden = path.with_name(f".{uuid.uuid4().hex[:12]}.part")
+    cleanup.callback(hidden.unlink, missing_ok=True)
+    return hidden
+
+
+def _write_draft(path: Path, content: bytes | Writer, cleanup: ExitStack) -> Path:
     """A hidden file beside `path`, with the content safely on disk."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex[:12]}.part")
-    try:
-        _write(draft, content if callable(content) else methodcaller("write", content), path)
-        yield draft
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _write(draft: Path, writer: Writer, path: Path) -> None:
-    try:
-        with draft.open("wb") as file:
-            writer(file)
-            file.flush()
-            os.fsync(file)
-    except OSError as error:  # which names no file, or one that the user has never heard of
-        raise OSError(error.errno, error.strerror or str(error), str(path)) from None
+    with naming(path), (draft := _hidden_beside(path, cleanup)).open("wb") as file:
+        content(file) if callable(content) else file.write(content)
+        file.flush()
+        os.fsync(file)
+    return draft

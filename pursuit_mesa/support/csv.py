@@ -4,4 +4,6 @@ from typing import Any
 
 
 def csv_bytes(frame: Any) -> bytes:
-    return frame.to_csv(index=False, lineterminator="\n").encode()
+    """UTF-8. Excel needs a byte-order mark to see that, so a table that is not plain ASCII gets one."""
+    text = frame.to_csv(index=False, lineterminator="\n")
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")

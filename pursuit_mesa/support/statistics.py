@@ -11,6 +11,7 @@ import scipy  # which loads scipy.stats, slow to import, on first use
 
 CONFIDENCE = 0.95
 ROUNDING = 1e-7  # differences below this are within the error of an exact score
+HUGE = 1e9  # as the capture time of a policy that all but never succeeds can be
 CERTAIN_FROM = 10  # equal values; fewer may be equal by chance, and give no interval
 
 
@@ -22,18 +23,35 @@ class Measure(NamedTuple):
     highest: float = 1
     more_is_better: bool = False
     heavy_tailed: bool = False  # summarised by its median
+    unit: str = ""  # of a time, such as "rounds". Times are drawn on a log scale.
 
     @property
     def is_share(self) -> bool:
-        return self.highest == 1
+        return (self.lowest, self.highest) == (0, 1)
+
+    @property
+    def title(self) -> str:
+        return f"{self.label}, {self.unit}" if self.unit else self.label
+
+    def text(self, value: float, sign: str = "", like: float | None = None) -> str:
+        """A figure for reading. A share is in percent. Other figures get the decimals that give `like` three digits."""
+        if not abs(value) < HUGE:
+            return f"{value:{sign}.2g}".replace("inf", "∞")
+        size = abs(value if like is None else like)
+        is_small = not self.is_share and not self.unit and ROUNDING < size < 9.995
+        decimals = 2 - math.floor(math.log10(size * 1.0005)) if is_small else 1
+        return f"{value * (100 if self.is_share else 1):{sign},.{decimals}f}"
 
 
 def summarise(trials: pd.DataFrame, by: Sequence[str], measures: Mapping[str, Measure]) -> pd.DataFrame:
-    """For each group and measure: `mean`, `sd`, the `estimate` (by the `statistic`, mean or median) with its interval
-    (`low`, `high`), `trials`, and how many of those are `missing` the figure, as steps are if nothing succeeds."""
-    long = trials.melt(list(by), list(measures), "measure")
-    groups = long.groupby([*by, "measure"], sort=False, dropna=False)["value"]
-    with np.errstate(invalid="ignore"):  # of infinite values
+    """A row for each group of trials and each measure.
+
+    Its columns are `mean`, `sd`, the `estimate` (the mean or the median, as `statistic` says), the estimate's interval
+    from `low` to `high`, the number of `trials`, and how many are `missing` the figure, as steps are without a success.
+    """
+    long = trials[[*by, *measures]].melt(list(by), var_name="measure", value_name="the figure")
+    groups = long.groupby([*by, "measure"], sort=False, dropna=False)["the figure"]
+    with np.errstate(invalid="ignore", over="ignore"):  # of infinite or huge values
         summary = groups.agg(mean="mean", sd="std", count="count", trials="size").reset_index()
     count = summary.pop("count")
     reach = scipy.stats.t.ppf((1 + CONFIDENCE) / 2, count - 1) * summary["sd"] / np.sqrt(count)
@@ -42,7 +60,7 @@ def summarise(trials: pd.DataFrame, by: Sequence[str], measures: Mapping[str, Me
     kinds = pd.DataFrame([measures[name] for name in summary["measure"]], columns=Measure._fields)
     for row, positions in enumerate(long.groupby(groups.ngroup()).indices.values()):
         if kinds["heavy_tailed"].iat[row]:
-            found[row] = _median(long["value"].to_numpy()[positions])
+            found[row] = _median(long["the figure"].to_numpy()[positions])
     low, high = found[:, 1:].T.clip(kinds["lowest"].to_numpy(float), kinds["highest"].to_numpy(float))
     summary.insert(len(by) + 3, "low", low)
     summary.insert(len(by) + 4, "high", high)

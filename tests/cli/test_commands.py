@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ from pursuit_mesa import (
     diluted,
     evaluate,
     load,
+    load_results,
     save,
     train_online,
 )
@@ -38,6 +40,7 @@ def pursuit(tmp_path, monkeypatch, capsys):
     def call(line, fails=False):
         status, printed = run(shlex.split(line)), capsys.readouterr()
         assert bool(status) == fails, printed.err
+        call.warnings = [line for line in printed.err.splitlines() if line.startswith("warning: ")]
         return printed.err if fails else printed.out
 
     return call
@@ -85,7 +88,8 @@ def test_reproduce_and_the_command_that_repeats_it(pursuit, tmp_path):
         mode="json"
     )
     before = (tmp_path / "results/trials.csv").read_bytes()
-    assert "--force" in pursuit(line, fails=True)
+    assert "--force" in pursuit(f"{line} --seed 1", fails=True)
+    assert (tmp_path / "results/claims.csv").read_bytes().isascii()
     assert len(json.loads(pursuit(f"{line} --force --json --workers 1"))["claims"]) == 20
     assert (tmp_path / "results/trials.csv").read_bytes() == before
 
@@ -119,6 +123,10 @@ def test_maze(pursuit):
         ("collect --episodes 99999999 --out b.csv", "10,000,000"),
         ("evaluate [bold]none.csv", "[bold]none.csv: No such file"),
         ("maze --eta 2", "eta"),
+        ("reproduce --game chess", "unknown game 'chess'"),
+        ("reproduce --game climbing --preset fit", "it belongs to the pursuit"),
+        ("reproduce --game maze --methods PN", "never gives a negative episode"),
+        ("collect --episodes 5 --game climbing --size 5 --out b.csv", "size is a setting of the pursuit"),
     ],
 )
 def test_errors_are_one_line_and_leave_nothing(pursuit, tmp_path, line, words):
@@ -161,21 +169,22 @@ def test_only_the_first_start_compiles(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-def test_a_stopped_sweep_resumes_to_the_same_table(pursuit, tmp_path, how):
-    (tmp_path / "s.toml").write_text('trials = 16\n[sweep]\norder = ["PN", "NP"]\nepisodes = 2000')
-    journal = tmp_path / "stopped/runs.jsonl"
-    line = "sweep s.toml --workers 1 --out stopped"
-    with subprocess.Popen(PURSUIT + line.split(), stderr=subprocess.PIPE, text=True) as process:
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send these signals to one process")
+@pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
+def test_a_stopped_experiment_resumes_to_the_same_table(pursuit, tmp_path, how):
+    journal, line = tmp_path / "stopped/runs.jsonl", "reproduce --trials 16 --methods PN,NP --budgets 2000"
+    arguments = [*PURSUIT, *line.split(), "--workers", "1", "--out", "stopped"]
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as process:
         while process.poll() is None and not (journal.exists() and journal.stat().st_size):
-            os.sched_yield()
-        process.send_signal(how)
+            time.sleep(0.005)
+        process.send_signal(signal.Signals[how])
         assert "Traceback" not in process.communicate()[1]
-    assert process.returncode == (130 if how == signal.SIGINT else -how)
-    assert not (tmp_path / "stopped/results.csv").exists()
-    assert "2 combinations × 16 trials" in pursuit(line)
-    pursuit("sweep s.toml --out whole")
-    assert (tmp_path / "stopped/results.csv").read_bytes() == (tmp_path / "whole/results.csv").read_bytes()
+    assert process.returncode == (130 if how == "SIGINT" else -signal.Signals[how])
+    assert not (tmp_path / "stopped/trials.csv").exists()
+    assert " of 16 trials" in load_results("stopped").caption
+    pursuit(f"{line} --out stopped")
+    pursuit(f"{line} --out whole")
+    assert (tmp_path / "stopped/trials.csv").read_bytes() == (tmp_path / "whole/trials.csv").read_bytes()
 
 
 PLUGIN = """from pursuit_mesa import add_learner, add_prey
@@ -236,7 +245,8 @@ def test_training_goes_on_with_the_initial_tables_settings_and_under_its_rules(p
     pursuit("collect --episodes 30 --size 6 --out six.csv")
     line = "train six.csv --order P --episodes 1 --initial q.csv --out moved.csv"
     assert "size = 5, not 6" in pursuit(line, fails=True)
-    assert "uses ratio = 0.2" in pursuit(f"{line} --other-rules --ratio 0.2")
+    pursuit(f"{line} --other-rules --ratio 0.2")
+    assert pursuit.warnings == ["warning: ratio = 0.2 is not used by P"]
     assert load("moved.csv").rules.size == 6
 
 
@@ -281,7 +291,8 @@ def test_collecting_by_a_policy_and_explaining_it(pursuit):
         assert gif.n_frames == 2 * 7 * 3 + 1
     pursuit("curve --order NP --episodes 20 --points 2 --out curve")
     assert pd.read_csv("curve/curve.csv")["episodes"].tolist() == [2, 3, 4, 10, 20]
-    assert "uses learner = double" in pursuit("curve --order QL --learner double --episodes 2 --out ql")
+    pursuit("curve --order QL --learner double --episodes 2 --out ql")
+    assert pursuit.warnings == ["warning: learner = double is not used by QL"]
 
 
 def test_help_on_a_console_without_greek():
@@ -310,3 +321,62 @@ def test_without_compilation_the_results_are_the_same_and_a_learner_can_be_debug
     np.testing.assert_allclose(plain, compiled, rtol=1e-8, atol=1e-9)
     Path("mine.py").write_text(PLUGIN.replace("q[step.row,", "q[len(q),"))
     assert "mine.py, line 10: IndexError" in subprocess.run([*PURSUIT, *line.split(), "--out", "x"], **options).stderr
+
+
+GAME = """from pursuit_mesa import Game, add_game
+
+@add_game
+class Walk(Game):
+    length: int = 2
+    holes: tuple[int, ...] = ()
+    players = 2
+    actions = ("stop", "go")
+    def start(self): return [(1.0, 0)]
+    def observe(self, state, player): return min(state, 3)
+    def step(self, state, player, action):
+        if action == "stop" or state in self.holes:
+            return [(1.0, "failure", -1.0)]
+        return [(1.0, "success", 5.0) if state + 1 == self.length else (1.0, state + 1, 0.0)]
+"""
+
+
+def test_every_command_takes_a_game_of_ones_own(pursuit):
+    Path("walk.py").write_text(GAME)
+    pursuit("collect --plugin walk.py --game Walk --length 3 --slip 0.5 --memory --episodes 400 --out b.csv")
+    assert load("b.csv").rules.changed() == {"length": 3, "slip": 0.5, "memory": True}
+    pursuit("train b.csv --order P --episodes 20 --alpha 1 --tau 0.001 --gamma 0.5 --out q.csv")
+    score = json.loads(pursuit("evaluate q.csv --json"))
+    assert (score["game"], score["success"]) == ("Walk", pytest.approx(0.75**3))
+    assert json.loads(pursuit("evaluate q.csv --slip 0 --memory true --other-rules --json"))["reward"] == pytest.approx(
+        5
+    )
+    assert "length = 3, not 4" in pursuit("evaluate q.csv --length 4", fails=True)
+    assert "game = Walk, not maze" in pursuit("evaluate q.csv --game maze", fails=True)
+    assert "a GIF belongs to the pursuit" in pursuit("animate q.csv --out a.gif", fails=True)
+    pursuit("explain q.csv --out why")
+    assert [path.name for path in Path("why").iterdir()] == ["loops.csv"]
+    pursuit("curve --game Walk --episodes 20 --points 2")
+    printed = pursuit('reproduce --game Walk --holes "[7, 9]" --simultaneous=yes --budgets 20 --trials 2 --out walk')
+    assert "Reward" in printed
+    assert "Table 1" not in printed
+    assert not {"claims.csv", "fig6.png"} & {path.name for path in Path("walk").iterdir()}
+    command = json.loads(Path("walk/settings.json").read_text())["command"]
+    pursuit(f"{command.removeprefix('pursuit')} --out again")
+    assert Path("again/trials.csv").read_bytes() == Path("walk/trials.csv").read_bytes()
+    assert "NP, other trial" in pursuit("cross-play walk PN NP")
+    assert "--length" in pursuit("collect --game Walk --help")
+
+
+def test_finding_states_shows_progress(pursuit, capsys, monkeypatch):
+    monkeypatch.setattr("pursuit_mesa.cli.console.A_WHILE", 0)
+    Path("walk.py").write_text(GAME)
+    assert run(["collect", "--plugin", "walk.py", "--game", "Walk", "--episodes", "1", "--out", "b.csv"]) == 0
+    assert "Finding the states of Walk" in capsys.readouterr().err
+
+
+def test_comparing_along_a_setting_with_negative_values(pursuit):
+    Path("s.toml").write_text("trials = 2\ngame = 'penalty'\n[sweep]\norder = 'PN'\nepisodes = 50\nk = [0, -10]")
+    pursuit("sweep s.toml --out out")
+    reward = pd.read_csv("out/results.csv").groupby("k")["reward"].mean()
+    found = json.loads(pursuit("compare out --json --along k -- -10 0"))[-1]
+    assert (found["measure"], found["difference"]) == ("reward", pytest.approx(reward[-10] - reward[0]))

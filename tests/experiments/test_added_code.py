@@ -1,7 +1,6 @@
 """A user's methods, orders and learners get the same care as ours."""
 
 import random
-from contextlib import nullcontext
 from random import shuffle
 
 import numba
@@ -23,7 +22,6 @@ from pursuit_mesa import (
     add_order,
     run_experiment,
 )
-from pursuit_mesa.support.plugins import Code
 
 SMALL = Experiment(budgets=(30,), trials=3, evaluation_episodes=5, size=5)
 
@@ -90,19 +88,12 @@ def by_numba(positive, negative, rng):
     return positive[lots(len(positive))]
 
 
-draw = random.Random().random  # a copy, as on a cluster
-
-
-def by_a_copy(positive, negative, rng):
-    return positive[np.argsort([draw() for _ in range(len(positive))])]
-
-
 def by_experiment(positive, negative, rng):
     run_experiment(SMALL.replace(methods=("by_numpy",)))
     return by_numpy(positive, negative, rng)
 
 
-ORDERS = (by_numpy, by_python, by_alias, by_numba, by_a_copy, by_experiment)
+ORDERS = (by_numpy, by_python, by_alias, by_numba, by_experiment)
 
 
 class Noisy:
@@ -129,10 +120,6 @@ def test_the_global_generators_are_seeded_on_any_number_of_workers_and_left_as_t
         assert random.random() == random.Random(workers).random()
     assert_frame_equal(*found)
     assert found[0]["success"].nunique() == 3
-
-
-def test_code_that_draws_only_from_its_rng_waits_for_no_other():
-    assert isinstance(Code("order", lambda positive, rng: np.argsort(rng.random(3))).draws(0), nullcontext)
 
 
 def test_a_parameter_cannot_be_named_like_a_setting_of_the_stopping_rule():

@@ -1,8 +1,10 @@
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from pandas.testing import assert_frame_equal
 from scipy import stats
 
@@ -10,6 +12,7 @@ from pursuit_mesa import (
     BatchTrainer,
     Demand,
     Experiment,
+    Learning,
     Method,
     Outcome,
     Policy,
@@ -28,10 +31,14 @@ from pursuit_mesa import (
 )
 from pursuit_mesa.engine.play import play_online
 from pursuit_mesa.experiments import trial as trials
-from pursuit_mesa.experiments.folders import RESULT_FILES, result_files
+from pursuit_mesa.experiments.report import result_files
+from pursuit_mesa.experiments.results import Results
 from pursuit_mesa.experiments.trial import Stream
+from pursuit_mesa.paper.claims import _Evidence
 from pursuit_mesa.support.atomic import write_files
+from pursuit_mesa.support.settings import UnusedSettingWarning
 
+RESULT_FILES = ("trials.csv", "claims.csv", "settings.json", "fig4.png", "fig5.png", "fig6.png", "report.html")
 SMALL = Experiment(budgets=(50, 200), trials=3, evaluation_episodes=50, seed=5)
 
 
@@ -98,7 +105,6 @@ def test_the_files(results):
 def test_policies_that_never_succeed_are_counted():
     results = run_experiment(SMALL.replace(rules=Rules(max_rounds=1), methods=("QL",)))
     assert results.table("steps").loc["QL", "50"] == "no figure (3 of 3 never succeed)"
-    assert {claim.verdict for claim in results.claims[:3]} == {"undecided"}
     assert "fig4.png" in result_files(results)
 
 
@@ -125,9 +131,11 @@ def test_discarded_timeouts_are_counted_and_said():
         ({"rules": Rules(size=11, max_rounds=6)}, "cannot be had from the limit"),
         ({"methods": ("QL", "planer")}, "did you mean 'planner'"),
         ({"methods": ("QL",), "learner": "nonsense"}, "unknown learner"),
-        ({"methods": ("PN",), "epsilon": 0.1}, "epsilon = 0.1 .* none of the methods"),
-        ({"methods": ("QL",), "expertise": 0.1}, "expertise = 0.1 .* none of the methods"),
-        ({"leniency": 3}, "leniency = 3 .* none of the methods"),
+        ({"game": "maze"}, "'maze' never gives a negative episode, so it cannot be learned by N, PN, NP, mixed"),
+        ({"game": "climbing", "methods": ("planner",)}, "the planner belongs to the pursuit"),
+        ({"game": "climbing", "expertise": 0.1}, "expertise belongs to the pursuit"),
+        ({"game": "climbing", "size": 5}, "size is a setting of the pursuit, and the game is 'climbing'"),
+        ({"game": "penalty", "kk": 5}, "unknown setting 'kk' .did you mean 'k'"),
         ({"methods": ("planner",), "step_reward": -1}, "step_reward = -1.0 .* planner reads no rewards"),
         ({"methods": ("planner",), "hunters": 3}, "it is for two hunters"),
         ({"expertise": 0.1, "hunters": 3}, "expertise needs a model"),
@@ -156,7 +164,7 @@ def test_results_so_far_are_whole_trials_and_say_how_many(results, workers):
 
 def test_three_equal_falls_leave_the_oscillation_undecided():
     found = run_experiment(Experiment(methods=("QL",), trials=3, seed=2, evaluation_episodes=1))
-    check = found.claims[4].checks[-1]
+    check = _Evidence(found.trials, Rules(), "rounds").oscillates("QL")
     assert (check.comparison.difference, check.verdict) == (pytest.approx(-5), "undecided")
     assert np.isnan([check.comparison.low, check.comparison.p]).all()
     assert (
@@ -166,8 +174,8 @@ def test_three_equal_falls_leave_the_oscillation_undecided():
 
 def test_a_learner_that_ignores_order_ties_by_construction():
     found = run_experiment(SMALL.replace(learner="profit-sharing", methods=("PN", "NP"))).compare("PN", "NP")
-    assert found[["difference", "low", "high"]].to_numpy() == pytest.approx(np.zeros((5, 3)), abs=1e-6)
-    assert found["chance_better"].tolist() == [0.5] * 5
+    assert found[["difference", "low", "high"]].to_numpy() == pytest.approx(np.zeros((6, 3)), abs=1e-6)
+    assert found["chance_better"].tolist() == [0.5] * 6
 
 
 def test_comparing_agrees_with_scipy_also_from_the_folder(results, tmp_path):
@@ -201,14 +209,13 @@ def test_comparing_agrees_with_scipy_also_from_the_folder(results, tmp_path):
 
 
 def test_settings_that_a_method_does_not_use_are_blank():
-    found = run_experiment(SMALL.replace(methods=("QL", "P", "PN"), learner="lenient", ratio=0.5, decay=0.1, trials=1))
+    found = run_experiment(SMALL.replace(methods=("QL", "P", "PN"), learner="lenient", ratio=0.5, trials=1))
     shown = found.trials.drop_duplicates("method")[["learner", "leniency", "ratio", "decay", "anneal"]]
     assert shown.astype(object).fillna("").to_numpy().tolist() == [
         ["", "", "", "", 1],
         ["lenient", 5, "", "", ""],
         ["lenient", 5, 0.5, "", ""],
     ]
-    assert "None of these methods and learners uses decay = 0.1." in found.notes()
 
 
 def test_scoring_at_another_temperature_and_during_training():
@@ -260,12 +267,12 @@ def test_a_method_of_ones_own():
     found = run_experiment(SMALL.replace(methods=("Idle",), trials=1))
     assert found.trials["success"].tolist() == pytest.approx([0.32725375] * 2)
     assert found.trials["alpha"].isna().all()
-    assert found.experiment.command().endswith("# and --plugin with a file that adds Idle")
+    assert found.experiment.command().startswith("pursuit reproduce --plugin FILE_THAT_ADDS_Idle.py")
 
 
 def test_a_faulty_order_fails_before_any_run_is_scored(monkeypatch):
     add_order(lambda positive, negative, rng: collect(Rules(size=5), 3, 0), name="foreign")
-    monkeypatch.setattr(trials, "evaluate", lambda *arguments: pytest.fail("the long work began"))
+    monkeypatch.setattr(trials, "sample", lambda *arguments: pytest.fail("the long work began"))
     with pytest.raises(PursuitError, match="other rules: size = 5, not 7"):
         run_experiment(SMALL.replace(methods=("QL", "P", "foreign")))
 
@@ -296,6 +303,119 @@ def test_an_added_method_sees_only_its_demand_and_is_held_to_its_settings():
             run_experiment(experiment.replace(**changes))
 
 
-def test_a_caption_leaves_out_what_was_not_used():
-    found = run_experiment(SMALL.replace(methods=("QL",), trials=1, learner="backward", success="corner"))
+def test_unused_settings_get_one_warning_and_no_file_claims_them(tmp_path):
+    experiment = SMALL.replace(methods=("QL",), trials=1, learner="backward", expertise=0.25, m=77, success="corner")
+    with pytest.warns(UnusedSettingWarning) as caught:
+        found = run_experiment(experiment, out=tmp_path)
+    assert [str(each.message) for each in caught] == ["expertise = 0.25, learner = backward, m = 77 are not used by QL"]
     assert found.caption == "1 trial, seed 5, success = corner"
+    for name in ("settings.json", "study.json", "runs.jsonl", "trials.csv"):
+        assert not re.search(r'backward|"m": 77|0\.25\b', (tmp_path / name).read_text())
+
+
+def test_what_is_named_later_wins_and_the_rest_stays():
+    fit = Experiment(preset="fit")
+    assert fit.replace(learning=Learning(alpha=0.02)) == Experiment(preset="fit", alpha=0.02)
+    assert fit.replace(rules=Rules(size=9)).flat() == fit.flat() | {"size": 9}
+    assert Experiment(success="pincer", preset="fit").flat() == fit.flat() | {"success": "pincer"}
+    assert fit.replace(preset="literal") == Experiment()
+    moved = Experiment(size=9, slip=0.1, alpha=0.5).replace(game="maze")
+    assert moved.changed() == {"game": "maze", "slip": 0.1, "alpha": 0.5}
+    assert Experiment(budgets=np.array([20, 10])).budgets == (10, 20)
+
+
+def test_progress_builds_no_table(monkeypatch):
+    seen = []
+    monkeypatch.setattr(Results, "_table", lambda *arguments: pytest.fail("a table was built"))
+    run_experiment(SMALL.replace(methods=("P",)), 1, lambda so_far: seen.append(so_far.trials_done))
+    assert seen == [1, 2, 3]
+
+
+@pytest.mark.parametrize("unit", ["rounds", "moves"])
+def test_intervals_of_steps_stay_within_the_cap(unit):
+    found = run_experiment(SMALL.replace(trials=2, size=5, budgets=(3,), unit=unit))
+    found = replace(found, rows=[row | {"steps": (10, 1900)[(row["trial"] + row["run"]) % 2]} for row in found.rows])
+    cap = 2000 * (3 if unit == "moves" else 1)
+    assert set(found.summary.query("measure == 'steps'")["high"]) == {2000}
+    assert found.table("steps", intervals=True).loc["P", "3"].endswith(f"–{cap:,}.0)")
+    assert found.compare("P", "QL").loc[3, ["low", "high"]].tolist() == [-1999, 1999]
+    checks = [check for claim in found.claims for check in claim.checks if check.unit == unit]
+    assert 0.99 * cap < max(check.comparison.high for check in checks) <= cap
+
+
+def test_methods_named_like_others_or_like_a_blank_can_be_compared_from_the_files(tmp_path):
+    add_order(lambda positive, negative, rng: positive[::-1], name="pn")
+    add_order(lambda positive, negative, rng: negative, name="None")
+    ran = run_experiment(SMALL.replace(methods=("PN", "pn", "None"), size=5, budgets=(20,)), out=tmp_path)
+    for _ in ("from the journal", "from trials.csv alone"):
+        for method in ("pn", "None"):
+            assert_frame_equal(load_results(tmp_path).compare(method, "PN"), ran.compare(method, "PN"))
+        (tmp_path / "study.json").unlink(missing_ok=True)
+
+
+def test_a_command_needs_no_single_quotes():
+    assert Experiment(budgets=(100, 1000), methods=("P", "N")).command().endswith("--methods P,N --budgets 100,1000")
+    assert Experiment(budgets=(5, 100), memory=True).command().endswith('--memory --budgets "5, 100"')
+
+
+def test_greedy_scoring():
+    experiment = SMALL.replace(methods=("NP",), budgets=(200,), trials=1, evaluation_tau=0)
+    values = experiment.train("NP", 200).array
+    best = values == values.max(axis=1, keepdims=True)
+    greedy = Policy(experiment.rules, best / best.sum(axis=1, keepdims=True))
+    assert run_experiment(experiment).trials["success"][0] == pytest.approx(evaluate(experiment.rules, greedy).success)
+
+
+def test_a_trial_keeps_its_episodes_until_a_run_needs_more(monkeypatch):
+    counts, trial = [], SMALL.trial()
+    monkeypatch.setattr(trials, "collect", lambda *arguments: counts.append(arguments[1]) or collect(*arguments))
+    tables = [trial.train(SMALL.run(*run)) for run in (("PN", 100), ("NP", 100), ("P", 50), ("P", 400))]
+    assert len(counts) == 2
+    np.testing.assert_array_equal(tables[2].array, SMALL.train("P", 50).array)
+
+
+def test_a_table_for_print(results):
+    table = results.table("success", intervals=True, paper=False, method=["PN", "NP"])
+    figures = results.trials.query("method == 'PN' and episodes == 200")["success"]
+    low, high = np.clip(100 * np.array(stats.ttest_1samp(figures, 0).confidence_interval()), 0, 100)
+    assert table.index.tolist() == ["PN", "NP"]
+    assert table.loc["PN", "200"] == f"{100 * figures.mean():.1f} ({low:.1f}–{high:.1f})"
+    at_1000 = run_experiment(SMALL.replace(methods=("P",), budgets=(1000,), trials=1))
+    assert at_1000.table("success").loc["P, paper", "1,000"] == "70.4 ± 2.3"
+    assert at_1000.table("success", paper=False).index.tolist() == ["P"]
+    for paper in (True, False):
+        labels = [each.get_text() for each in at_1000.curves("success", paper=paper).legends[0].get_texts()]
+        assert ("the paper" in labels) == paper
+
+
+@pytest.mark.parametrize("into_ax", [True, False])
+def test_a_figure_for_print_keeps_its_legend_whole_and_off_the_curves(results, into_ax):
+    figure = Figure((3.3, 2.6), layout="constrained") if into_ax else results.curves("success")
+    if into_ax:
+        assert results.curves("success", ax=figure.subplots()) is figure
+    figure.set_size_inches(3.3, 2.6)
+    figure.draw_without_rendering()
+    axes = figure.axes[0]
+    legend = (axes.get_legend() or figure.legends[0]).get_window_extent()
+    assert figure.bbox.contains(*legend.p0)
+    assert figure.bbox.contains(*legend.p1)
+    assert not legend.count_contains(axes.transData.transform([(0, 0), (0, 1), (1, 1), (0.5, 1)]))
+    expected = results.trials.query("method == 'QL'").groupby("episodes")["success"].mean()
+    assert axes.lines[0].get_ydata().tolist() == pytest.approx(expected.tolist())
+
+
+def test_cross_play_scores_the_teams_that_it_names():
+    experiment = SMALL.replace(methods=("PN", "N"), budgets=(50,), trials=4, size=5, shared=False)
+    results = run_experiment(experiment)
+    found = results.cross_play().query("measure == 'success'").set_index(["first", "partners", "partners_from"])
+
+    def team(ours, theirs):
+        policy = Policy.team(experiment.train("PN", 50, ours), experiment.train("N", 50, theirs))
+        return evaluate(experiment.rules, policy).success
+
+    assert found.loc[("N", "N", "same trial"), "mean"] == pytest.approx(results.trials["success"][4:].mean())
+    assert found.loc[("PN", "N", "same trial"), "mean"] == pytest.approx(np.mean([team(n, n) for n in range(4)]))
+    pairs = [(team(0, 1) + team(1, 0)) / 2, (team(2, 3) + team(3, 2)) / 2]
+    across = found.loc[("PN", "N", "other trial"), ["mean", "sd", "trials"]]
+    assert across.tolist() == pytest.approx([np.mean(pairs), np.std(pairs, ddof=1), 2])
+    assert results.cross_play_table().loc["PN", "N, other trial"].startswith(f"{100 * np.mean(pairs):.1f} (")

@@ -1,15 +1,16 @@
 import json
-import shutil
 import subprocess
 import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
+from threading import Lock
 
+import numpy as np
 import pandas as pd
 import pytest
-from filelock import FileLock
 from pandas.testing import assert_frame_equal
+from scipy import stats
 
 from pursuit_mesa import (
     Experiment,
@@ -25,11 +26,10 @@ from pursuit_mesa import (
     run_experiment,
     sweep,
 )
-from pursuit_mesa.experiments import collecting
-from pursuit_mesa.experiments.folders import require_room_for_results
-from pursuit_mesa.experiments.run import require_possible
+from pursuit_mesa.experiments import trial as collecting
+from pursuit_mesa.experiments.run import unused_settings
 from pursuit_mesa.figures.render import _installed_fallbacks, render
-from pursuit_mesa.learning.registry import LEARNERS
+from pursuit_mesa.support.settings import UnusedSettingWarning
 
 ROOT = Path(__file__).parents[2]
 TOML = """title = "Größe $x^$ <b>"
@@ -72,133 +72,6 @@ def test_runs_share_their_episodes(study, tmp_path, monkeypatch):
     monkeypatch.setattr(collecting, "collect", lambda *arguments: calls.append(arguments) or collect(*arguments))
     sweep(study, tmp_path, workers=2)
     assert len(calls) == 2 * 3  # one for each way to flee in each trial
-
-
-def test_resuming_after_an_interruption_and_a_torn_line(study, done, tmp_path):
-    def interrupt(finished, total):
-        if finished >= 16:
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        sweep(study, tmp_path, progress=interrupt)
-    with (tmp_path / "runs.jsonl").open("a") as journal:
-        journal.write('[{"run": 3, "tri')
-    seen = []
-    sweep(study, tmp_path, workers=9, progress=lambda *counts: seen.append(counts))
-    assert (seen[0], seen[-1]) == ((16, 48), (48, 48))
-    assert (tmp_path / "results.csv").read_bytes() == (done / "results.csv").read_bytes()
-
-
-def test_folders_that_are_not_this_studys_are_left_alone(study, done, tmp_path):
-    before = {path: path.read_bytes() for path in done.glob("[!.]*")}
-    for other in (study.replace(seed=1), study.replace(trials=4), study.replace(settings={"episodes": 41})):
-        with pytest.raises(PursuitError, match="holds another study"):
-            sweep(other, done)
-    with FileLock(done / ".lock"), pytest.raises(PursuitError, match="another sweep is running"):
-        sweep(study, done)
-    assert {path: path.read_bytes() for path in done.glob("[!.]*")} == before
-    (tmp_path / "results.csv").write_text("mine")
-    with pytest.raises(PursuitError, match="holds other files"):
-        sweep(study, tmp_path)
-
-
-def test_running_again_keeps_a_users_edits(study, done, tmp_path):
-    shutil.copytree(done, tmp_path, dirs_exist_ok=True)
-    (tmp_path / "results.csv").write_text("edited")
-    assert len(sweep(study, tmp_path).table) == 48
-    assert (tmp_path / "results.csv").read_text() == "edited"
-
-
-def test_a_folder_of_format_1_still_opens_and_resumes_with_the_measures_it_lacks(tmp_path):
-    shutil.copytree(ROOT / "tests/data/format1/sweep", tmp_path, dirs_exist_ok=True)
-    (tmp_path / "results.csv").write_text("edited")
-    stored = [row["steps"] for line in (tmp_path / "runs.jsonl").read_text().splitlines() for row in json.loads(line)]
-    before = load_results(tmp_path)
-    assert before.table["steps"].tolist() == stored
-    assert before.table["capture_time"].isna().all()
-    table = sweep(before.study, tmp_path).table
-    assert table.query("trial == 0")["steps"].tolist() == pytest.approx(stored, rel=1e-8)
-    assert (len(table), pd.read_csv(tmp_path / "results.csv")["capture_time"].count()) == (4, 4)
-    assert (tmp_path / "earlier1/results.csv").read_text() == "edited"
-
-
-def test_the_list_of_runs_stays_as_released(tmp_path):
-    """The first release gave this study this fingerprint, and six places of which three are alike for QL."""
-    study = Study(
-        trials=1,
-        settings={"episodes": 10},
-        sweep=[
-            {"learner": ["forward", "backward", "fitted"], "order": ["QL", "PN"]},
-            {"order": "QL", "evaluation_rounds": 2000},
-        ],
-    )
-    results = sweep(study, tmp_path)
-    assert json.loads((tmp_path / "study.json").read_text())["fingerprint"].startswith("b311a730218ede73")
-    assert results.table[["method", "learner"]].fillna("").to_numpy().tolist() == [
-        ["QL", ""],
-        ["PN", "forward"],
-        ["PN", "backward"],
-        ["PN", "fitted"],
-    ]
-    assert results.summary["trials"].unique().tolist() == [1]
-    assert results.compare("PN", "QL")["learner"].unique().tolist() == ["forward", "backward", "fitted"]
-
-
-PLUGIN = """from pursuit_mesa import add_order
-KEEP = 3
-def first(batch):
-    return batch[:KEEP]
-@add_order
-def mine(positive, negative, rng):
-    return first(positive)
-"""
-
-
-@pytest.fixture
-def sweep_with(tmp_path):
-    def run(plugin, **options):
-        (tmp_path / "mine.py").write_text(plugin)
-        load_plugin(tmp_path / "mine.py")
-        study = Study(trials=4, settings={"episodes": 10, "evaluation_episodes": 1}, sweep={"order": ["P", "mine"]})
-        return sweep(study, tmp_path / "out", workers=1, **options).table
-
-    return run
-
-
-def test_runs_of_code_that_has_changed_are_never_reported(sweep_with):
-    def stop(done, total):
-        raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        sweep_with(PLUGIN.replace("3", "9"), progress=stop)
-    assert_frame_equal(sweep_with(PLUGIN), sweep_with(PLUGIN))
-    for changed in (PLUGIN.replace("3", "4"), PLUGIN.replace("[:KEEP]", "[KEEP:]")):
-        with pytest.raises(PursuitError, match="runs of mine, whose code has changed"):
-            sweep_with(changed)
-
-
-def test_the_folder_serves_again_once_a_failing_plugin_is_fixed(sweep_with, tmp_path):
-    fails_later = PLUGIN.replace(
-        "    return batch[:KEEP]", "    first.calls += 1\n    return batch[: 9 // (first.calls < 4)]"
-    )
-    with pytest.raises(PursuitError, match=r"mine\.py, line 5: ZeroDivisionError"):
-        sweep_with(fails_later + "first.calls = 0")
-    assert len(load_results(tmp_path / "out").table) == 4
-    fixed = sweep_with(PLUGIN)
-    shutil.rmtree(tmp_path / "out")
-    assert_frame_equal(fixed, sweep_with(PLUGIN))
-
-
-def test_a_full_disk_names_the_journal_and_loses_no_finished_run(study, done, tmp_path, monkeypatch):
-    def fill_up(finished, total):
-        if finished == 16:
-            monkeypatch.setattr("os.fsync", lambda file: (_ for _ in ()).throw(OSError(28, "No space left on device")))
-
-    with pytest.raises(OSError, match=r"No space left on device: .*runs\.jsonl"):
-        sweep(study, tmp_path, workers=1, progress=fill_up)
-    monkeypatch.undo()
-    sweep(study, tmp_path)
-    assert (tmp_path / "results.csv").read_bytes() == (done / "results.csv").read_bytes()
 
 
 @pytest.mark.slow
@@ -269,8 +142,26 @@ def test_the_shipped_studies_are_possible(path):
     if (plugin := path.with_suffix(".py")).exists():
         load_plugin(plugin)
     study = Study.load(path)
-    require_possible(study.runs())
+    for run in study.runs():
+        run.require_possible()
+    assert not unused_settings(study.runs())
     assert study.trials >= 10
+
+
+CLUSTER_PLUGIN = """from beside_the_plugin import total
+from pursuit_mesa import Game, add_game
+from pursuit_mesa.experiments.measures import add_measure
+
+add_measure(lambda rules, table: total(table), name="total")
+
+@add_game
+class Coin(Game):
+    players = 1
+    actions = ("heads", "tails")
+    def start(self): return [(1.0, 0)]
+    def observe(self, state, player): return 0
+    def step(self, state, player, action): return [(1.0, "success" if action == "heads" else "failure", 1.0)]
+"""
 
 
 @pytest.mark.slow
@@ -279,6 +170,10 @@ def test_the_shipped_studies_are_possible(path):
 def test_a_cluster_that_loses_a_worker_gives_the_same_table(tmp_path):
     distributed, psutil = pytest.importorskip("distributed"), pytest.importorskip("psutil")
     add_prey(lambda hunters: [0.1, 0.1, 0.1, 0.1, 0.6], name="lazy", reach=0)
+    add_order(lambda positive, negative, rng, lock=Lock(): positive, name="unused_and_unsendable")  # noqa: B008
+    (tmp_path / "beside_the_plugin.py").write_text("def total(table):\n    return table.array.sum()")
+    (tmp_path / "plugin.py").write_text(CLUSTER_PLUGIN)
+    load_plugin(tmp_path / "plugin.py")
 
     @add_order
     def reverse(positive, negative, rng):
@@ -290,7 +185,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_table(tmp_path):
             q[step.row, step.action] += settings.alpha * step.reward
 
     grid = {"order": ["PN", "reverse", "QL"], "learner": ["forward", "rewards_only"]}
-    study, killed = Study(trials=12, settings={"episodes": 500, "flee": "lazy"}, sweep=grid), []
+    games = {"game": ["Coin", "FrozenLake-v1"], "order": "PN"}
+    study, killed = Study(trials=12, settings={"episodes": 500, "flee": "lazy"}, sweep=[grid, games]), []
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with distributed.LocalCluster(**options) as cluster:
         victim = psutil.Process(next(iter(cluster.workers.values())).pid)
@@ -301,7 +197,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_table(tmp_path):
                 victim.kill()
 
         sweep(study, tmp_path / "cluster", scheduler=cluster.scheduler_address, progress=kill_midway)
-        assert killed[0] < 60
+        assert killed[0] < 84
         assert not victim.is_running()
     sweep(study, tmp_path / "local")
     assert (tmp_path / "cluster/results.csv").read_bytes() == (tmp_path / "local/results.csv").read_bytes()
@@ -367,25 +263,6 @@ def test_comparisons_and_distances_go_by_the_settings_that_are_used(tmp_path):
     assert labels == ["learner = backward, epsilon = 1.0", "learner = hysteretic, epsilon = 1.0"]
 
 
-def test_a_folder_read_back_tells_what_was_really_run(tmp_path):
-    def stop(done, total):
-        if done == 2:
-            raise KeyboardInterrupt
-
-    add_learner(lambda q, steps, settings, power=0.7: None, name="mine")
-    study = Study(trials=5, holdout_seed=1, sweep={"learner": "mine", "episodes": 5})
-    with pytest.raises(KeyboardInterrupt):
-        sweep(study, tmp_path, workers=1, progress=stop)
-    with pytest.raises(PursuitError, match="holdout_seed = 1"):
-        sweep(study.replace(holdout_seed=2), tmp_path)
-    add_learner(lambda q, steps, settings, power=0.1: None, name="mine")
-    results = load_results(tmp_path)
-    assert results.table["power"].tolist() == [0.7, 0.7]
-    assert results.plots()["plot1.png"].get_suptitle().startswith("2 of 5 trials")
-    with pytest.raises(PursuitError, match="holds a sweep"):
-        require_room_for_results(tmp_path, force=True)
-
-
 def tiny(sweep_, **settings):
     return Study(trials=1, settings={"episodes": 20, "evaluation_episodes": 5} | settings, sweep=sweep_)
 
@@ -419,25 +296,59 @@ def test_methods_swept_over_settings_that_only_they_use_still_meet(tmp_path):
     assert differences.tolist() == pytest.approx((success["PN"] - success["QL"]).tolist())
 
 
-def test_a_sweep_of_a_learner_that_is_not_loaded_asks_for_its_plugin(tmp_path):
-    add_learner(lambda q, steps, settings, power=1.0: None, name="idle")
-    sweep(tiny({"power": [1, 2]}, learner="idle", size=5), tmp_path)
-    del LEARNERS["idle"]
-    with pytest.raises(PursuitError, match=r"added code \(learner idle\), so load that first \(--plugin\)"):
-        load_results(tmp_path)
-
-
-def test_a_released_sweep_of_added_code_is_not_taken_for_a_newer_built_in_of_that_name(tmp_path):
-    label = json.loads((ROOT / "tests/data/format1/sweep/study.json").read_text())
-    label["study"]["settings"]["learner"] = "traces"
-    shutil.copytree(ROOT / "tests/data/format1/sweep", tmp_path, dirs_exist_ok=True)
-    (tmp_path / "study.json").write_text(json.dumps(label))
-    with pytest.raises(PursuitError, match=r"added code \(learner traces\)"):
-        load_results(tmp_path)
-    add_learner(lambda q, steps, settings: None, name="traces")
-    assert len(load_results(tmp_path).table) == len(load_results(ROOT / "tests/data/format1/sweep").table)
-
-
 def test_a_setting_of_the_whole_study_is_sent_to_the_top():
     with pytest.raises(PursuitError, match="trials belongs to the whole study"):
         tiny({"order": "P"}, trials=3)
+
+
+def test_settings_combine_by_one_rule():
+    def values(study, *names):
+        return [tuple(run.flat()[name] for name in names) for run in study.runs()]
+
+    fit = Study(preset="fit", settings={"alpha": 0.5}, sweep={"order": "P"})
+    names = "success", "random_hunters", "alpha", "episodes"
+    assert values(fit.replace(preset="literal"), *names) == [("pincer", 0, 0.5, 10_000)]
+    assert values(fit.replace(settings={"episodes": 100}), *names) == [("corner", 1, 0.5, 100)]
+    assert values(tiny({"rules": [Rules(size=6), Rules(size=9)]}, size=5, view=3), "size", "view") == [(6, 3), (9, 3)]
+    assert values(tiny({"view": [1, 3]}, size=3), "size", "view") == [(3, 1), (3, 3)]
+    assert values(tiny({"preset": ["literal", "fit"]}, success="corner"), "success") == [("pincer",), ("corner",)]
+    assert values(tiny({"alpha": np.linspace(0.1, 0.3, 3)}), "alpha") == [(0.1,), (0.2,), (0.3,)]
+
+
+def test_a_swept_setting_that_no_method_uses_is_left_out(tmp_path):
+    with pytest.warns(UnusedSettingWarning, match="m = 7 is not used by P"):
+        found = sweep(tiny({"m": [100, 7], "size": [5, 6]}), tmp_path)
+    assert found.study.sweep == load_results(tmp_path).study.sweep == [{"size": [5, 6]}]
+
+
+def test_comparing_along_any_setting():
+    grid = {"order": ["PN", "QL"], "learner": ["forward", "lenient"], "alpha": [0.1, 0.3], "tau": [0.1, 0.3]}
+    found = sweep(tiny(grid, size=5).replace(trials=3))
+    compared = found.compare("lenient", "forward").query("measure == 'success'")
+    assert compared["label"].tolist() == [
+        f"method = PN, alpha = {a}, tau = {t}" for a in (0.1, 0.3) for t in (0.1, 0.3)
+    ]
+    success = found.trials.query("alpha == 0.3 and tau == 0.1").groupby("learner")["success"]
+    test = stats.ttest_rel(success.get_group("lenient"), success.get_group("forward"))
+    assert compared.iloc[2][["low", "high", "p"]].tolist() == pytest.approx([*test.confidence_interval(), test.pvalue])
+    with pytest.raises(PursuitError, match="values of alpha and of tau"):
+        found.compare(0.3, 0.1)
+    assert found.compare("0.3", 0.1, along="tau").query("measure == 'steps'")["test"].tolist() == ["paired t"] * 6
+    with pytest.raises(PursuitError, match=r"unknown learner 'lenent' \(did you mean 'lenient'"):
+        found.compare("lenent", "forward")
+    presets = sweep(tiny({"preset": ["literal", "fit"]}, size=5))
+    assert presets.compare("fit", "literal")["difference"][0] == presets.trials["success"].diff()[1]
+
+
+def test_any_setting_can_be_the_columns_or_the_lines():
+    found = sweep(tiny({"order": ["PN", "QL"], "learner": ["forward", "backward"], "size": [5, 6, 7]}))
+    table = found.table("success")
+    assert table.index.tolist() == ["PN, learner = forward", "QL", "PN, learner = backward"]
+    backward = found.trials.query("learner == 'backward'")["success"]
+    assert table.loc["PN, learner = backward"].to_dict() == {
+        str(5 + n): f"{100 * v:.1f}" for n, v in enumerate(backward)
+    }
+    axes = found.curves("success", lines="learner", method="PN").axes[0]
+    assert axes.lines[1].get_ydata().tolist() == backward.tolist()
+    with pytest.raises(PursuitError, match="choose among them, as with learner='forward'"):
+        found.curves("success", ax=axes)

@@ -5,15 +5,15 @@ import pandas as pd
 import pytest
 
 from pursuit_mesa import Rules
-from pursuit_mesa.paper.claims import POINTS, STEPS, judge_claims, verdict
-from pursuit_mesa.support.statistics import Comparison, compare
+from pursuit_mesa.paper.claims import POINTS, judge_claims, verdict
+from pursuit_mesa.support.statistics import Comparison, Measure, compare
 
 
 def test_the_papers_own_table_does_not_show_p_to_differ_from_ql_in_steps():
     def five_trials(mean, sd):
         return pd.Series(mean + sd * np.array([-1, -1, 0, 1, 1]))
 
-    found = compare(five_trials(98, 5.8), five_trials(169, 94.8), STEPS)
+    found = compare(five_trials(98, 5.8), five_trials(169, 94.8), Measure("steps", 1, math.inf))
     assert found.p == pytest.approx(0.169, abs=0.001)
     assert verdict(found, "≠") == "undecided"
 
@@ -82,3 +82,9 @@ def test_claims_in_moves_and_none_for_a_team(rules):
     assert moves[0].checks[0][:2] == ("steps: N ≥ random play's 667.8", "moves")
     assert moves[1].checks[0].comparison.difference == pytest.approx(3 * rounds[1].checks[0].comparison.difference)
     assert judge_claims(trials, Rules(hunters=3)) == []
+
+
+def test_claims_about_methods_that_were_not_run_are_left_out(rules):
+    trials = made_up_trials(*AS_CLAIMED, 0.75)
+    for methods, numbers in ((["P", "PN", "NP"], [2, 4, 6]), (["N"], [1]), (["PN", "NP"], [])):
+        assert [claim.number for claim in judge_claims(trials[trials["method"].isin(methods)], rules)] == numbers

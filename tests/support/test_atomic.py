@@ -44,3 +44,21 @@ def test_a_disk_that_fills_up_changes_nothing(failing, tmp_path, monkeypatch):
         write_files(tmp_path, {"0": b"new", "1": b"new"}, True, ["stale"])
     assert caught.value.filename == str(tmp_path / str(failing))
     assert contents(tmp_path) == {"0": "old", "stale": "old"}
+
+
+@pytest.mark.parametrize("held_open", ["0", "1", "stale"])
+def test_a_file_that_another_program_holds_open_changes_nothing(held_open, tmp_path, monkeypatch):
+    """On Windows such a file can be neither renamed nor replaced."""
+
+    def replace(source, target):
+        if held_open in (source.name, target.name):
+            raise PermissionError(13, "Permission denied", str(source))
+        return usual(source, target)
+
+    write_files(tmp_path, before := {"0": b"old", "1": b"old", "stale": b"old"}, force=False)
+    usual = type(tmp_path).replace
+    monkeypatch.setattr(type(tmp_path), "replace", replace)
+    with pytest.raises(PermissionError) as caught:
+        write_files(tmp_path, {"new": b"new", "0": b"new", "1": b"new"}, True, ["stale"])
+    assert caught.value.filename == str(tmp_path / held_open)
+    assert contents(tmp_path) == dict.fromkeys(before, "old")
