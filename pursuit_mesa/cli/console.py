@@ -92,7 +92,7 @@ def print_table(title: str, frame: Any) -> None:
 
 def print_json(figures: Any) -> None:
     """A missing or infinite figure is null."""
-    print(json.dumps(_finite(figures), indent=2))
+    print(json.dumps(_finite(figures), indent=2, default=str))
 
 
 def print_result(as_json: bool, text: str, figures: dict[str, Any]) -> None:

@@ -8,14 +8,13 @@ import typer
 import pursuit_mesa as lab
 from pursuit_mesa.cli.console import errors, output, print_json, print_table, progress_bar
 from pursuit_mesa.cli.options import Flags, Json, Plugins, Preset, Workers
-from pursuit_mesa.experiments.experiment import Experiment
 
 Scheduler = Annotated[str | None, typer.Option(help="Address of a Dask scheduler to run on.")]
 Replace = Annotated[bool, typer.Option("--force", help="Replace other results that the folder holds.")]
 
 
 def reproduce(
-    settings: Annotated[dict, Flags(Experiment)],
+    settings: Annotated[dict, Flags("Experiment")],
     preset: Preset = None,
     out: Annotated[Path, typer.Option(help="Folder for the trials, figures and report.")] = Path("results"),
     scheduler: Scheduler = None,
@@ -32,7 +31,7 @@ def reproduce(
       pursuit reproduce --preset fit --out results/fit
       pursuit reproduce --trials 10 --flee any --out results/flee-any
     """
-    experiment = Experiment(**settings, preset=preset)
+    experiment = lab.Experiment(**settings | {"preset": preset})
     from pursuit_mesa.paper.claims import claims_frame
 
     with progress_bar("runs") as show:
@@ -67,7 +66,8 @@ def sweep(
       pursuit sweep mine.toml --plugin mine.py --out results/mine --scheduler tcp://127.0.0.1:8786
     """
     study = lab.Study.load(file)
-    (errors if as_json else output).print(f"{len(study.runs()):,} combinations × {study.trials} trials")
+    extent = ", predicted" if study.predictions == "only" else f" × {study.trials} trials"
+    (errors if as_json else output).print(f"{len(study.runs()):,} combinations{extent}")
     with progress_bar("runs") as show:
         results = lab.sweep(study, out, workers, scheduler, show, force)
     if as_json:

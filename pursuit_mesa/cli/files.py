@@ -10,12 +10,13 @@ import pursuit_mesa as lab
 from pursuit_mesa.cli.console import output, print_result
 from pursuit_mesa.cli.options import Flags, Force, Json, Plugins, SeedOption, chosen_game
 from pursuit_mesa.games.pursuit.rules import require_pursuit
-from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.support.atomic import require_free, write_files
+from pursuit_mesa.support.csv import csv_bytes
 from pursuit_mesa.support.errors import PursuitError, require_suffix
-from pursuit_mesa.tables.game import Game
 
-RuleFlags = Annotated[dict, Flags(Game)]
+VIEWS_PRINTED = 8
+
+RuleFlags = Annotated[dict, Flags("Game")]
 TableOut = Annotated[Path, typer.Option(help="The .parquet or .csv file to write.")]
 PolicyFile = Annotated[Path, typer.Argument(help="A Q-table or policy.")]
 StartOption = Annotated[str, typer.Option(help="Where episodes begin: default or, in the pursuit, corners or fig6.")]
@@ -75,7 +76,7 @@ def collect(
 
 def train(
     rules: RuleFlags,
-    learning: Annotated[dict, Flags(Learning)],
+    learning: Annotated[dict, Flags("Learning")],
     file: Annotated[Path, typer.Argument(help="A batch of episodes.")],
     order: Annotated[
         str,
@@ -112,7 +113,7 @@ def train(
 
     if other_rules and not initial:
         raise PursuitError("--other-rules is for the table of --initial")
-    settings, method, first = Learning(**learning), METHODS[order], None
+    settings, method, first = lab.Learning(**learning), METHODS[order], None
     _require_table_out(out, force, file, initial)
     batch, _ = open_under(file, (lab.EpisodeBatch,), rules, assume_rules)
     if initial:
@@ -158,9 +159,13 @@ def evaluate(
 def explain(
     rules: RuleFlags,
     file: PolicyFile,
-    out: Annotated[Path, typer.Option(help="Folder for the maps, the tables and a GIF of each loop.")] = Path(
-        "results/explain"
-    ),
+    out: Annotated[Path, typer.Option(help="Folder for the tables, pictures and GIFs.")] = Path("results/explain"),
+    against: Annotated[
+        Path | None, typer.Option(help="Another Q-table or policy: find the views in which their difference matters.")
+    ] = None,
+    shortlist: Annotated[
+        int | None, typer.Option(help="With --against, score only so many views. By default all, in a small game.")
+    ] = None,
     start: StartOption = "default",
     seed: SeedOption = 0,
     tau: Tau = None,
@@ -170,21 +175,41 @@ def explain(
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Show why a policy scores as it does: its actions round the prey, where it stays, and the loops that trap it.
+    """Show why a policy scores as it does: the loops that trap it, or the views that set it apart from another.
 
     \b
     Examples:
       pursuit explain q.parquet --out why
+      pursuit explain np.parquet --against pn.parquet --out why-np
     """
-    from pursuit_mesa.cli.explaining import DIAGNOSIS_FILES, diagnosis_files
+    from pursuit_mesa.cli.explaining import EXPLAIN_FILES, diagnosis_files
+    from pursuit_mesa.figures.render import render
     from pursuit_mesa.files.opening import open_under
 
-    require_free([out / name for name in DIAGNOSIS_FILES], force, [file])
+    if (against and (start != "default" or seed)) or (shortlist is not None and not against):
+        raise PursuitError("--shortlist goes with --against, and --start and --seed go without it")
+    require_free([out / name for name in EXPLAIN_FILES], force, [file, against or file])
     policy, played = open_under(file, (lab.QTable, lab.Policy), rules, assume_rules, other_rules, tau)
-    diagnosis = lab.diagnose(played, policy, start)
-    write_files(out, diagnosis_files(diagnosis, policy, seed), force, stale=DIAGNOSIS_FILES)
-    figures = {"loops": diagnosis.loops_frame()} | ({"cells": diagnosis.cells} if isinstance(played, lab.Rules) else {})
-    print_result(as_json, f"{diagnosis}\nThe files are in {out}", figures)
+    if against:
+        same_game = played.flat() | {"game": played.name}
+        other, _ = open_under(against, (lab.QTable, lab.Policy), same_game, assume_rules, other_rules, tau)
+        gains, labels = lab.contrast(played, policy, other, shortlist), (file.stem, against.stem)
+        picture = lab.plot_contrast(
+            played, policy, other, gains, labels if len({*labels}) == 2 else (str(file), str(against))
+        )
+        table = gains.rename_axis("view_number").reset_index()
+        files, figures = {"contrast.csv": csv_bytes(table), "contrast.png": render(picture)}, {"views": table}
+        lines = [f"{path}: {lab.evaluate(played, each)}" for path, each in ((file, policy), (against, other))]
+        lines += [f"The change in {file}'s success if it acts as {against} does in one view:"]
+        top = gains["gain"].dropna().iloc[:VIEWS_PRINTED]
+        lines += [f"{100 * gain:+7.2f} points in view {number}, {played.views[number]}" for number, gain in top.items()]
+        text = "\n".join(lines)
+    else:
+        diagnosis = lab.diagnose(played, policy, start)
+        files, text = diagnosis_files(diagnosis, policy, seed), str(diagnosis)
+        figures = {"loops": diagnosis.loops_frame()} | ({"cells": diagnosis.cells} if "cells.csv" in files else {})
+    write_files(out, files, force, stale=EXPLAIN_FILES)
+    print_result(as_json, f"{text}\nThe files are in {out}", figures)
 
 
 def animate(

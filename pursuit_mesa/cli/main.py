@@ -22,6 +22,7 @@ COMMANDS = (
     analysis.cross_play,
     analysis.beside,
     analysis.curve,
+    analysis.predict,
     files.collect,
     files.train,
     files.evaluate,
@@ -56,11 +57,7 @@ def run(arguments: list[str]) -> int:
     """Run a command and return its exit status. Bad input gets one line on stderr, and no traceback."""
     try:
         with plain_warnings(), progress_of_long_work():
-            game = _load_plugins_and_game(arguments)
-            return (
-                _app(arguments, game)(with_plain_switches(arguments, game), prog_name="pursuit", standalone_mode=False)
-                or 0
-            )
+            return _run(arguments, _load_plugins_and_game(arguments)) or 0
     except typer.TyperException as error:
         message = error.format_message()
     except (PursuitError, ModuleNotFoundError) as error:
@@ -84,7 +81,7 @@ def _load_plugins_and_game(arguments: list[str]) -> type[Game]:
     return game_named(found.game or "pursuit")
 
 
-def _app(arguments: list[str], game: type[Game]) -> typer.Typer:
+def _run(arguments: list[str], game: type[Game]) -> int | None:
     """Only the command that is asked for gets its flags, so that help is quick."""
     app = typer.Typer(
         add_completion=False,
@@ -95,5 +92,9 @@ def _app(arguments: list[str], game: type[Game]) -> typer.Typer:
     app.callback(invoke_without_command=True)(pursuit)
     for command in COMMANDS:
         name = command.__name__.replace("_", "-")
-        app.command(name, help=command.__doc__)(with_flags(command, game) if name in arguments else lambda: None)
-    return app
+        if name in arguments[:1]:
+            app.command(name, help=command.__doc__)(flagged := with_flags(command, game))
+            arguments = with_plain_switches(arguments, flagged)
+        else:
+            app.command(name, help=command.__doc__)(lambda: None)
+    return app(arguments, prog_name="pursuit", standalone_mode=False)

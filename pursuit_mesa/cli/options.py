@@ -11,7 +11,7 @@ import typer
 from pydantic import Field
 from pydantic.fields import FieldInfo
 
-from pursuit_mesa.experiments.conditions import GAME, Conditions
+import pursuit_mesa as lab
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.settings import Settings, valid
 from pursuit_mesa.tables.game import GAMES, Game
@@ -30,43 +30,43 @@ Preset = Annotated[
     ),
 ]
 
-
 YES, NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
+GAME = FieldInfo(annotation=str, default=None, description="The game. By default it is a file's own, or the pursuit.")
 
 
 class Flags(NamedTuple):
-    """As in `Annotated[dict, Flags(Learning)]`: the parameter gets the settings that were given, unvalidated.
+    """As in `Annotated[dict, Flags("Learning")]`: the parameter gets the settings that were given, unvalidated.
 
-    `Flags(Game)` stands for `--game` and the settings of the game that it names.
+    The class is given by its name, so that only the command that needs it imports it. `Flags("Game")` stands for
+    `--game` and the settings of the game that it names.
     """
 
-    settings: type[Settings]
+    settings: str
     without: tuple[str, ...] = ()
 
-    def fields(self, game: type[Game]) -> dict[str, FieldInfo]:
-        if self.settings is Game:
-            return {"game": GAME} | game.flat_fields()
-        return self.settings.flat_fields(game) if issubclass(self.settings, Conditions) else self.settings.flat_fields()
-
-    def choices(self, name: str, game: type[Game]) -> list[str]:
-        if name in game.model_fields and name not in self.settings.model_fields.keys() - Game.model_fields.keys():
-            return game.choices(name)
-        return Conditions.choices(name) if name == "game" else self.settings.choices(name)
+    def parameters(self, game: type[Game]) -> dict[str, inspect.Parameter]:
+        kind: type[Settings] = game if self.settings == "Game" else getattr(lab, self.settings)
+        fields = lab.Experiment.flat_fields(game) if self.settings == "Experiment" else kind.flat_fields()
+        fields = {"game": GAME} | fields if kind is game else fields
+        owners = dict.fromkeys(game.model_fields, game) if "game" in fields else {}
+        flags = {
+            name: _flag(name, field, list(GAMES) if name == "game" else owners.get(name, kind).choices(name))
+            for name, field in fields.items()
+        }
+        if kind is game:  # a file may be of any game, so the other games' flags work too, unlisted
+            others = (pair for each in GAMES.values() for pair in each.code.function.flat_fields().items())
+            flags |= {name: _flag(name, field, None) for name, field in others if name not in fields}
+        return {name: flag for name, flag in flags.items() if name not in self.without}
 
 
 def with_flags(command: Callable[..., None], game: type[Game]) -> Callable[..., None]:
-    """The command with a flag for each setting. A file may be of any game, so other games' flags work unlisted."""
-    parameters, groups = inspect.signature(command).parameters, dict[str, dict[str, inspect.Parameter]]()
-    for group, flags in ((name, get_args(each.annotation)[-1]) for name, each in parameters.items()):
-        if isinstance(flags, Flags):
-            listed = flags.fields(game)
-            others = (each.code.function for each in GAMES.values() if flags.settings is Game)
-            unlisted = {name: field for other in others for name, field in other.flat_fields().items()}
-            groups[group] = {
-                name: _flag(name, field, flags.choices(name, game) if name in listed else None)
-                for name, field in (listed | unlisted | listed).items()
-                if name not in (*flags.without, *parameters)
-            }
+    """The command with a flag for each of the settings that its `Flags` stand for."""
+    parameters = inspect.signature(command).parameters
+    groups = {
+        group: {name: flag for name, flag in flags.parameters(game).items() if name not in parameters}
+        for group, parameter in parameters.items()
+        if isinstance(flags := get_args(parameter.annotation)[-1], Flags)
+    }
 
     @wraps(command)
     def expanded(**given: Any) -> None:
@@ -75,30 +75,28 @@ def with_flags(command: Callable[..., None], game: type[Game]) -> Callable[..., 
         command(**given)
 
     own = [_strict(each).replace(kind=each.KEYWORD_ONLY) for name, each in parameters.items() if name not in groups]
-    all_flags = own + [flag for settings in groups.values() for flag in settings.values()]
-    expanded.__signature__ = inspect.Signature(all_flags)  # type: ignore[attr-defined]
-    expanded.__annotations__ = {each.name: each.annotation for each in all_flags}
+    flags = [flag for settings in groups.values() for flag in settings.values()]
+    expanded.__signature__ = inspect.Signature(own + flags)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {each.name: each.annotation for each in own + flags}
     return expanded
 
 
-def with_plain_switches(arguments: list[str], game: type[Game]) -> list[str]:
+def with_plain_switches(arguments: list[str], command: Callable[..., None]) -> list[str]:
     """A setting that is on or off is a switch, as in `--memory`. This also allows `--memory true` and `--memory=no`."""
-    fields = Conditions.flat_fields(game).items()
-    switches = dict(_switch(name).split("/") for name, field in fields if field.annotation is bool)
-    plain: list[str] = []
-    for word in (
-        part for each in arguments for part in (each.split("=", 1) if each.split("=")[0] in switches else [each])
-    ):
-        if plain and plain[-1] in switches and word.lower() in (*YES, *NO):
-            plain[-1] = plain[-1] if word.lower() in YES else switches[plain[-1]]
-        else:
-            plain.append(word)
+    names = (name for name, kind in command.__annotations__.items() if get_args(kind)[0] == bool | None)
+    switches, plain = dict(_switch(name).split("/") for name in names), list[str]()
+    for argument in arguments:
+        for word in argument.split("=", 1) if argument.split("=")[0] in switches else [argument]:
+            if plain and plain[-1] in switches and word.lower() in (*YES, *NO):
+                plain[-1] = plain[-1] if word.lower() in YES else switches[plain[-1]]
+            else:
+                plain.append(word)
     return plain
 
 
 def chosen_game(flags: dict[str, Any]) -> Game:
-    """The game that the flags of `Flags(Game)` describe."""
-    return Conditions(**flags).rules
+    """The game that the flags of `Flags("Game")` describe."""
+    return lab.Experiment(**flags).rules
 
 
 def _strict(parameter: inspect.Parameter) -> inspect.Parameter:

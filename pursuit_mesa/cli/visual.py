@@ -35,7 +35,7 @@ def dashboard(
 
 
 def maze(
-    settings: Annotated[dict, Flags(MazeSettings)],
+    settings: Annotated[dict, Flags("MazeSettings")],
     seed: SeedOption = 0,
     out: Annotated[Path, typer.Option(help="Folder for the table, plot and GIF.")] = Path("results/maze"),
     force: Force = False,

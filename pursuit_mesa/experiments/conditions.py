@@ -1,7 +1,7 @@
 """The settings under which policies are trained and scored."""
 
 from collections.abc import Collection, Mapping
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, SerializeAsAny, model_serializer
 from pydantic.fields import FieldInfo
@@ -16,6 +16,8 @@ from pursuit_mesa.support.errors import PursuitError, require_type, unknown
 from pursuit_mesa.support.limits import MAX_EPISODES, MAX_ROUNDS
 from pursuit_mesa.support.settings import Settings, not_allowed
 from pursuit_mesa.tables.game import Game
+
+Predictions = Literal["none", "beside", "only"]  # whether a study has predictions, and trials beside them
 
 GAME = FieldInfo(annotation=str, default=Rules.name, description="The game, or a Gymnasium id such as FrozenLake-v1.")
 

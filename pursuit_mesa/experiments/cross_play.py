@@ -28,7 +28,7 @@ def cross_play(runs: Mapping[str, Run], seed: int, trials: int, workers: int | N
     if (rules := next(iter(runs.values())).rules).players < 2:
         raise PursuitError(f"cross-play needs two players or more, and the game {rules.name!r} has one", "game")
     jobs = [partial(_play, runs, seed, range(trials)[first : first + 2]) for first in range(0, trials, 2)]
-    with closing(on_threads(jobs, affordable_workers(runs.values(), seed, workers))) as finished:
+    with closing(on_threads(jobs, affordable_workers(list(runs.values()), workers, seed))) as finished:
         teams = pd.DataFrame([row for rows in sorted(finished, key=lambda rows: rows[0]["unit"]) for row in rows])
     keys = ["partners_from", "first", "partners"]
     units = teams.groupby([*keys, "unit"], sort=False).mean().reset_index()
@@ -36,7 +36,7 @@ def cross_play(runs: Mapping[str, Run], seed: int, trials: int, workers: int | N
 
 
 def _play(runs: Mapping[str, Run], seed: int, numbers: Sequence[int]) -> list[Row]:
-    policies = {}
+    policies: dict[tuple[str, int], Policy] = {}
     for trial in (Trial(seed, number) for number in numbers):
         policies |= {(name, trial.number): scored_policy(run, trial.train(run)) for name, run in runs.items()}
     rows = []

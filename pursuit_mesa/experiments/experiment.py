@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field, field_validator
 
-from pursuit_mesa.experiments.conditions import Conditions
+from pursuit_mesa.experiments.conditions import Conditions, Predictions
 from pursuit_mesa.paper.presets import PRESETS, Unit, is_fit
 from pursuit_mesa.support.limits import MAX_EPISODES, MAX_SEED, MAX_TRIALS, whole_number
 from pursuit_mesa.support.settings import as_typed, not_allowed
@@ -45,6 +45,7 @@ class Experiment(Conditions):
         evaluation_episodes: Episodes played for the sampled figures.
         evaluation_rounds: Score under this cap on rounds, instead of the one trained under.
         evaluation_tau: Score at this temperature instead of τ; 0 is greedy play.
+        predictions: "beside" adds the prediction for each run that has one, and "only" runs no trials.
         unit: "rounds" or "moves": what tables and figures count steps in.
     """
 
@@ -58,6 +59,8 @@ class Experiment(Conditions):
     """Where all randomness comes from."""
     unit: Unit = "rounds"
     """What the paper's steps are taken to be, where ours stand beside them: rounds, or single moves."""
+    predictions: Predictions = "none"
+    """Put the theory's predictions beside the trials, or give only those."""
 
     @field_validator("methods", "budgets", mode="before")
     @classmethod
@@ -88,7 +91,9 @@ class Experiment(Conditions):
         from pursuit_mesa.experiments.study import Study
 
         grid = {"method": self.methods, "episodes": self.budgets}
-        return Study(trials=self.trials, seed=self.seed, settings=self._conditions(), sweep=grid)
+        return Study(
+            trials=self.trials, seed=self.seed, predictions=self.predictions, settings=self._conditions(), sweep=grid
+        )
 
     def run(self, method: str, episodes: int) -> "Run":
         """The settings of one method at one budget."""

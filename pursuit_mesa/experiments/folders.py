@@ -18,7 +18,7 @@ from pursuit_mesa.experiments.report import file_patterns, result_files
 from pursuit_mesa.experiments.results import Results
 from pursuit_mesa.experiments.run import key_of, run_numbers
 from pursuit_mesa.experiments.study import Study
-from pursuit_mesa.experiments.trial import Row
+from pursuit_mesa.experiments.trial import PREDICTION, Row
 from pursuit_mesa.support.atomic import naming, require_free, write_files
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.settings import in_words
@@ -91,9 +91,12 @@ class Folder:
                 rows.append(ours_too)
             elif not self._force:
                 settings = in_words(json.loads(key_of(held.records[row["run"]])))
+                which = (
+                    "the prediction" if row["trial"] == PREDICTION else f"trial {row['trial']} of seed {row['seed']}"
+                )
                 raise PursuitError(
-                    f"{self.path} holds another study, with results that this one lacks (seed {row['seed']}, "
-                    f"trial {row['trial']}, {settings}); choose another folder, or replace it with --force (force=True)"
+                    f"{self.path} holds another study, with results that this one lacks ({which}, {settings}); "
+                    "choose another folder, or replace it with --force (force=True)"
                 )
         return rows
 

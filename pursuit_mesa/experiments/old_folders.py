@@ -54,7 +54,7 @@ def read_sweep(label: dict[str, Any], rows: list[Row], holdout_rows: list[Row]) 
             if name in (known := REGISTRIES[kind]) and known[name].code.is_ours and not known.is_reserved(name):
                 raise PursuitError(f"it ran added code ({kind} {name}), so load that first (--plugin)")
     records = [_record(run, columns) for run, columns in zip(runs, label.get("columns", [{}] * len(runs)), strict=True)]
-    numbers, latest = run_numbers(records), {}
+    numbers, latest = run_numbers(records), dict[Any, Row]()
     for seed, its_rows in ((study.seed, rows), (study.holdout_seed, holdout_rows)):
         for row in its_rows if seed is not None else ():
             number = numbers[row["run"]]

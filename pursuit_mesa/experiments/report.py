@@ -25,8 +25,8 @@ _templates.globals |= {"negligible": NEGLIGIBLE, "certain_from": CERTAIN_FROM}
 def file_patterns(results: Results) -> tuple[str, ...]:
     """The names that `result_files` can give."""
     if results.experiment:
-        return "trials.csv", "claims.csv", "settings.json", "fig[456].png", "report.html"
-    tables = "results.csv", "summary.csv", "claims.csv", "distance.csv"
+        return "trials.csv", "predictions.csv", "claims.csv", "settings.json", "fig[456].png", "report.html"
+    tables = "results.csv", "predictions.csv", "summary.csv", "claims.csv", "distance.csv"
     return *tables, "claims.png", "distance.png", "plot[0-9]*.png"
 
 
@@ -53,6 +53,8 @@ def result_files(results: Results, present: Container[str] = ()) -> dict[str, by
         files |= {"trials.csv": csv_bytes(results.trials), "report.html": page.encode()}
         files |= {"claims.csv": csv_bytes(claims_frame(results.claims))} if results.claims else {}
         files["settings.json"] = json.dumps(settings, indent=2).encode()
+    if results.study.predictions == "beside" and len(results.predictions):
+        files["predictions.csv"] = csv_bytes(results.predictions)
     return {name: content for name, content in files.items() if name not in present}
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -22,7 +22,7 @@ from pursuit_mesa.experiments.layout import Panel, lay_out
 from pursuit_mesa.experiments.measures import MEASURES
 from pursuit_mesa.experiments.run import Record, Run, column_name, run_numbers, settings_table
 from pursuit_mesa.experiments.study import Point, Study
-from pursuit_mesa.experiments.trial import Row
+from pursuit_mesa.experiments.trial import PREDICTION, Row
 from pursuit_mesa.figures.curves import Curves, curves, curves_into, tick_text
 from pursuit_mesa.figures.fig6 import fig6
 from pursuit_mesa.figures.ranking import ranking_bars
@@ -42,6 +42,10 @@ PAPERS_TABLES = {"steps": "Table 1. ", "success": "Table 2. "}
 FIG6_MEASURES = {name: Measure(name) for name in claims.FIG6_COLUMNS}
 ROWS_PER_PLOT, MAX_PLOTS, MAX_VERDICT_ROWS = 4, 20, 64
 NOTABLE_SHARE = 0.005  # of collected episodes that timed out
+PREDICTION_NOTE = (
+    "A prediction is the exact score of the table that replay leads to without the noise of sampling. "
+    "The mean score of sampled tables can differ from it."
+)
 
 
 class Table(pd.DataFrame):
@@ -91,8 +95,16 @@ class Results:
 
     @cached_property
     def trials(self) -> pd.DataFrame:
-        """A row for each run and trial, with a column for each measure and each setting."""
+        """A row for each run and trial, with a column for each measure and each setting.
+
+        A study of predictions alone has each run's prediction here as its one trial, marked `predicted`.
+        """
         return self._trials.reset_index(drop=True)
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """A row for each run that was predicted, with the exact figures of its predicted table."""
+        return self._predictions.drop(columns="trial").reset_index(drop=True)
 
     @property
     def table(self) -> Table:
@@ -103,7 +115,10 @@ class Results:
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """A row for each run and measure: `mean`, `sd`, and the `estimate` with its interval from `low` to `high`."""
+        """A row for each run and measure: `mean`, `sd`, and the `estimate` with its interval from `low` to `high`.
+
+        With `predictions="beside"`, the column `predicted` has the prediction.
+        """
         return self._with_settings(self._summary).reset_index(drop=True)
 
     def compare(self, first: Any, second: Any, episodes: int | None = None, along: str | None = None) -> pd.DataFrame:
@@ -118,7 +133,7 @@ class Results:
         Returns:
             A row for each combination of the other settings and each measure. It has the `difference` with its 95%
             interval from `low` to `high`, the `effect_size`, `p`, the `test`, and `chance_better`, the chance that
-            `first` is the better in a trial.
+            `first` is the better in a trial. With predictions, it has the `predicted` difference too.
         """
         records = {run: self.records[run] for run in self._trials.index.unique()}
         sides, frames = comparing.sides_of(records.values(), [first, second], along), []
@@ -132,7 +147,13 @@ class Results:
             paired = ours["method"] == theirs["method"] or ("expertise" in ours and "expertise" in theirs)
             cap = max(self._runs[run].scoring_rules.max_rounds for run in match.runs)
             measures = self._taken | {"steps": self._taken["steps"]._replace(highest=cap)}
-            found = comparing.compare_trials(*(self._trials.loc[[run]] for run in match.runs), measures, paired)
+            our_trials, their_trials = (self._trials.loc[[run]] for run in match.runs)
+            found = comparing.compare_trials(our_trials, their_trials, measures, paired)
+            if self.study.predictions != "none":
+                first_one, second_one = self._predictions.reindex(match.runs)[list(measures)].to_numpy(float).tolist()
+                found["predicted"] = [a - b for a, b in zip(first_one, second_one, strict=True)]
+            if self._is_predicted:
+                found = found.assign(test="prediction", chance_better=math.nan, trials=0)
             each = self._combination(match, ["episodes", *sides[0]])
             found.insert(0, "episodes", budget)
             frames.append(found.assign(**{column_name(name): v for name, v in each.varied.items()}, label=each.label))
@@ -212,6 +233,8 @@ class Results:
                 }
                 name, column = method_label(row.line) + f", {describe(used)}" * bool(used), tick_text(row.x)
                 rows.setdefault(name, {})[column] = tables.cell(row, kind, intervals)
+                if pd.notna(getattr(row, "predicted", None)):
+                    rows.setdefault(f"{name}, predicted", {})[column] = kind.text(row.predicted)
                 if pd.notna(getattr(row, "paper", None)):  # its five trials are given by their mean and SD
                     text = kind.text(row.paper) + f" ± {kind.text(row.paper_sd)}" * (not intervals)
                     rows.setdefault(f"{name}, paper", {})[column] = text
@@ -229,7 +252,9 @@ class Results:
         for start in range(0, len(found), len(self._taken)):
             rows = found[start : start + len(self._taken)]
             label, budget, trials = rows.iloc[0][["label", "episodes", "trials"]]
-            extent = (f"{budget:,} episodes, " if pd.notna(budget) else "") + _trials_in_words(trials)
+            extent = (f"{budget:,} episodes, " if pd.notna(budget) else "") + (
+                _trials_in_words(trials) if trials else "predicted"
+            )
             texts[f"{first} minus {second}: {label}; {extent}"] = tables.comparison_text(rows, self._shown(self._taken))
         return texts
 
@@ -237,16 +262,21 @@ class Results:
     def titles(self) -> dict[str, str]:
         """The main measures, each with the title of its table."""
         numbers = PAPERS_TABLES if self._has_paper else {}
-        return {name: numbers.get(name, "") + tables.title_of(kind) for name, kind in self._shown().items()}
+        return {
+            name: numbers.get(name, "") + tables.title_of(kind, predicted=self._is_predicted)
+            for name, kind in self._shown().items()
+        }
 
     @property
     def trials_done(self) -> int:
         """How many trials every run has finished."""
-        return self.study.trials if self.is_whole else min(self._trial_counts)
+        return self.study.trials if self.is_whole and not self._is_predicted else min(self._trial_counts)
 
     @property
     def extent(self) -> str:
         """How many trials are finished, in words."""
+        if self._is_predicted:
+            return "predictions"
         fewest, most = (self.study.trials,) * 2 if self.is_whole else (self.trials_done, max(self._trial_counts))
         done = "" if fewest == self.study.trials else f"{fewest} of " if fewest == most else f"{fewest} to {most} of "
         return done + _trials_in_words(self.study.trials)
@@ -279,7 +309,11 @@ class Results:
                 + f" All-seeing {players} that never fail need {optimum(rules):.2f}." * math.isfinite(optimum(rules)),
             ]
         notes += dict.fromkeys(filter(None, (METHODS[name].note for name in methods if name in METHODS)))
-        notable = self.trials[self.trials["discarded_timeouts"] > NOTABLE_SHARE * self.trials["collected"]]
+        if self.study.predictions != "none":
+            lacking = dict.fromkeys(self._trials["method"][~self._trials.index.isin(self._predictions.index)])
+            notes.append(PREDICTION_NOTE + f" It does not cover all runs of {', '.join(lacking)}." * bool(lacking))
+        counts = self.trials.reindex(columns=["discarded_timeouts", "collected"])
+        notable = counts[counts["discarded_timeouts"] > NOTABLE_SHARE * counts["collected"]]
         if len(notable):
             discarded, collected = max(zip(notable["discarded_timeouts"], notable["collected"], strict=True))
             notes.append(
@@ -353,9 +387,9 @@ class Results:
     @cached_property
     def claims(self) -> Any:
         """An experiment's list of the paper's claims about the methods that it ran. For a study, its `checks`."""
-        if self.experiment:
-            return claims.judge_claims(self.trials, self.experiment.scoring_rules, self._unit)
-        return self.checks
+        if not self.experiment:
+            return self.checks
+        return [] if self._is_predicted else claims.judge_claims(self.trials, self.experiment.scoring_rules, self._unit)
 
     @property
     def claims_budget(self) -> int:
@@ -366,7 +400,7 @@ class Results:
     def checks(self) -> pd.DataFrame:
         """A row for each check of the paper's claims, under each combination of settings that has all its methods."""
         frames = []
-        for each in self._combinations(claims.METHODS):
+        for each in () if self._is_predicted else self._combinations(claims.METHODS):
             unit: Unit = self._unit if self.experiment else "moves" if is_fit(each.departures) else "rounds"
             used = self._settings.loc[each.runs].bfill().iloc[0].drop(["method", "episodes"])
             if judged := claims.judge_claims(_of_runs(self._trials, each.runs), each.rules, unit):
@@ -381,7 +415,10 @@ class Results:
     @cached_property
     def distances(self) -> pd.DataFrame:
         """The distance from the paper's tables of each combination that has its methods and budgets, closest first."""
-        seeds = [self._trials, *(each for each in [self._table(self.study.holdout_seed)] if len(each))]
+        seeds = [
+            self._trials,
+            *(each for each in [self._table(self.study.holdout_seed, range(self.study.trials))] if len(each)),
+        ]
         candidates = {
             cells: [
                 ranking.Candidate(each.varied, each.departures, each.rules, *(_of_runs(t, each.runs) for t in seeds))
@@ -462,9 +499,9 @@ class Results:
         table = figures.join(self._settings)
         return table[["method", "episodes", *table.columns.drop(["method", "episodes"])]]
 
-    def _table(self, seed: int | None) -> pd.DataFrame:
+    def _table(self, seed: int | None, trials: Container[int]) -> pd.DataFrame:
         """One seed's trials, in an order that does not depend on which job finished first."""
-        rows = (row for row in self.rows[:] if row["seed"] == seed and 0 <= row["trial"] < self.study.trials)
+        rows = (row for row in self.rows[:] if row["seed"] == seed and row["trial"] in trials)
         figures = pd.DataFrame(sorted(rows, key=lambda row: (row["run"], row["trial"])))
         added = {name.split()[1] for code in figures.get("code", ()) for name in code if name.startswith("measure ")}
         rest = [name for name in figures if name not in {"run", "trial", "seed", "code", *added, *self.measures}]
@@ -473,12 +510,22 @@ class Results:
 
     @cached_property
     def _trials(self) -> pd.DataFrame:
-        return self._table(self.study.seed)
+        if self._is_predicted:
+            return self._predictions.assign(trial=0, predicted=True)
+        return self._table(self.study.seed, range(self.study.trials))
+
+    @cached_property
+    def _predictions(self) -> pd.DataFrame:
+        return self._table(self.study.seed, [PREDICTION])
+
+    @property
+    def _is_predicted(self) -> bool:
+        return self.study.predictions == "only"
 
     @cached_property
     def _trial_counts(self) -> list[int]:
         seeds = {row["seed"] for row in self.rows}
-        counts = Counter((row["run"], row["seed"]) for row in self.rows if row["trial"] >= 0)
+        counts = Counter((row["run"], row["seed"]) for row in self.rows if row["trial"] != PREDICTION)
         return [counts[run, seed] for run in set(self._numbers) for seed in seeds] or [0]
 
     @cached_property
@@ -490,6 +537,10 @@ class Results:
     def _summary(self) -> pd.DataFrame:
         in_fig6 = FIG6_MEASURES if self.experiment and "fig6_up" in self._trials else {}
         summary = summarise(self._trials.reset_index(), ["run"], self._taken | in_fig6).set_index("run")
+        if self.study.predictions == "beside":
+            predicted = self._predictions.to_dict("index")
+            pairs = zip(summary.index, summary["measure"], strict=True)
+            summary["predicted"] = [predicted.get(run, {}).get(name, math.nan) for run, name in pairs]
         caps = self._settings["evaluation_rounds"].reindex(summary.index).to_numpy(float)
         is_over = (summary["measure"] == "steps").to_numpy() & (summary["high"].to_numpy() > caps)
         return summary.assign(high=summary["high"].mask(is_over, caps))
@@ -558,7 +609,13 @@ class Results:
             panels = [panel for panel in panels if panel.places["run"].isin(self._trials.index).any()]
             for first in range(0, len(panels), ROWS_PER_PLOT):
                 rows = [self._curves(panel, False, True, False) for panel in panels[first : first + ROWS_PER_PLOT]]
-                yield curves(rows, self._shown(), x, method_label, f"{self._heading(panels, x)}; 95% intervals")
+                yield curves(
+                    rows,
+                    self._shown(),
+                    x,
+                    method_label,
+                    self._heading(panels, x) + "; 95% intervals" * (not self._is_predicted),
+                )
 
     def _departing(self, runs: Sequence[int]) -> Record:
         """The settings that these runs use and that are not at their defaults."""

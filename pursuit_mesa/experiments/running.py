@@ -13,7 +13,7 @@ from pursuit_mesa.experiments.jobs import Task, Workload
 from pursuit_mesa.experiments.measures import all_measures
 from pursuit_mesa.experiments.results import Results
 from pursuit_mesa.experiments.study import Study
-from pursuit_mesa.experiments.trial import Row, grouped
+from pursuit_mesa.experiments.trial import PREDICTION, Row, grouped
 from pursuit_mesa.support.errors import require_type
 from pursuit_mesa.support.settings import warn_unused
 
@@ -40,13 +40,13 @@ def run_experiment(
         The results.
     """
     require_type("experiment", experiment := experiment or Experiment(), Experiment)
-    counts, whole = Counter[int](), 0
+    left, whole = Counter[int](), 0
 
-    def report(results: Results, rows: list[Row], total: int) -> None:
-        nonlocal whole
-        counts.update(row["trial"] for row in rows)
-        before, runs = whole, total // results.study.trials
-        while counts[whole] == runs:
+    def report(results: Results, rows: list[Row], tasks: list[Task]) -> None:
+        nonlocal left, whole
+        left, before = left or Counter(task.trial for task in tasks), whole
+        left.subtract(row["trial"] for row in rows)
+        while whole < results.study.trials and not left[whole] and not left[PREDICTION]:
             whole += 1
         if progress and whole > before:
             progress(results.first_trials(whole))
@@ -77,7 +77,9 @@ def sweep(
         The results.
     """
     require_type("study", study, Study, Experiment)
-    return _run(study, out, workers, scheduler, force, lambda results, _, total: progress(len(results.rows), total))
+    return _run(
+        study, out, workers, scheduler, force, lambda results, _, tasks: progress(len(results.rows), len(tasks))
+    )
 
 
 def _run(
@@ -86,9 +88,9 @@ def _run(
     workers: int | None,
     scheduler: str | None,
     force: bool,
-    report: Callable[[Results, list[Row], int], Any],
+    report: Callable[[Results, list[Row], list[Task]], Any],
 ) -> Results:
-    """`report` gets the growing results, their new rows, and the number of rows that there will be."""
+    """`report` gets the growing results, their new rows, and the tasks of all the rows that there will be."""
     work = Workload(plan.study() if isinstance(plan, Experiment) else plan, workers)
     warn_unused(work.unused, (), (run.method for run in work.runs.values()))
     experiment = plan.without(work.unused) if isinstance(plan, Experiment) else None
@@ -105,13 +107,13 @@ def _run(
             work.try_added_code()
         if folder:
             folder.begin(is_whole=not left)
-        report(results, results.rows, len(work.tasks))
+        report(results, results.rows, work.tasks)
         for rows in stack.enter_context(closing(work.do(left, scheduler))):
             rows = [row | {"code": digests[row["run"]]} for row in rows]
             if folder:
                 folder.add(rows)
             results.rows.extend(rows)
-            report(results, rows, len(work.tasks))
+            report(results, rows, work.tasks)
         if folder:
             folder.finish(results)
     return results

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from pursuit_mesa.experiments.conditions import game_class, named_by, own_settings
+from pursuit_mesa.experiments.conditions import Predictions, game_class, named_by, own_settings
 from pursuit_mesa.experiments.run import Run
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.limits import MAX_RUNS, MAX_SEED, MAX_TRIALS
@@ -38,6 +38,7 @@ class Study(Settings):
         title: The heading of the plots.
         trials: Independent repetitions of each run.
         seed: Where all randomness comes from.
+        predictions: "beside" adds the prediction for each run that has one, and "only" runs no trials.
         holdout_seed: A second seed to run everything on, to check the ranking of distances from the paper.
     """
 
@@ -45,6 +46,7 @@ class Study(Settings):
     trials: int = Field(20, ge=1, le=MAX_TRIALS)
     seed: int = Field(0, ge=0, le=MAX_SEED)
     holdout_seed: int | None = Field(None, ge=0, le=MAX_SEED)
+    predictions: Predictions = "none"
     settings: dict[str, Any] = Field(default_factory=dict)
     sweep: list[Grid] = Field(min_length=1)
 

@@ -9,10 +9,11 @@ from pursuit_mesa.experiments.measures import all_measures
 from pursuit_mesa.support.statistics import HUGE, Measure
 
 
-def title_of(measure: Measure, intervals: bool = False) -> str:
+def title_of(measure: Measure, intervals: bool = False, predicted: bool = False) -> str:
     """What the cells of a measure's table hold."""
     cells = "median (95% interval)" if measure.heavy_tailed else "mean (95% interval)" if intervals else "mean ± SD"
-    return f"{measure.title[0].upper()}{measure.title[1:]}{', %' * measure.is_share}: {cells}"
+    title = measure.title[0].upper() + measure.title[1:] + ", %" * measure.is_share
+    return f"{title}: {'predicted' if predicted else cells}"
 
 
 def cell(row: Any, measure: Measure, intervals: bool) -> str:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from pursuit_mesa.analysis.prediction import predict
 from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable
@@ -31,6 +32,8 @@ from pursuit_mesa.training.method import METHODS, Demand, Snapshot, TrainingTask
 
 Row = dict[str, Any]  # of a table of results, by column
 Item = TypeVar("Item")
+
+PREDICTION = -1  # in place of a trial's number, in the row of a prediction
 
 
 class Stream(IntEnum):
@@ -63,13 +66,22 @@ class Trial:
 
     def measure(self, runs: Sequence[Run]) -> dict[Run, Row]:
         """Each run's figures."""
-        rows = {}
+        rows: dict[Run, Row] = {}
         for sharing in grouped(runs, lambda run: run.demand and _source(run)):
             batch = self.episodes_for(sharing) if sharing[0].demand else None
             for alike in grouped(sharing, _training):
                 for run, table, played in self._train_together(alike, batch):
                     rows[run] = self.score(run, table) | _discards(run, batch) | _while_training(played)
             del batch  # before the next one is collected
+        return rows
+
+    def predict(self, runs: Sequence[Run]) -> dict[Run, Row]:
+        """The exact figures of each run's predicted table. Of this trial they depend only on the `collector`."""
+        rows: dict[Run, Row] = {}
+        for alike in grouped(runs, lambda run: (run.rules, run.learning, run.method, run.episodes, run.expertise)):
+            first = alike[0]
+            table = predict(first.rules, first.method, first.episodes, first.learning, policy=self.collector(first))
+            rows |= {run: self.exact_figures(run, table) | _in_fig6(run, table) for run in alike}
         return rows
 
     # Collecting
@@ -157,14 +169,10 @@ class Trial:
 
     def score(self, run: Run, table: QTable | Policy) -> Row:
         """A trained table's exact figures, those of a sample of episodes, and what it does in the paper's Fig. 6."""
-        policy, rules = scored_policy(run, table), run.scoring_rules
-        sampled = sample(rules, policy, run.evaluation_episodes, self.seeds[Stream.SAMPLING])
-        row = self.exact_figures(run, table) | {f"sampled_{name}": getattr(sampled, name) for name in MEASURES}
-        if isinstance(rules, Rules):
-            view = see(rules, start_board(rules, "fig6"), 0) if has_fig6(rules) else None
-            chances = [math.nan] * 5 if view is None else policy.at((view, None) if rules.memory else view, 0).tolist()
-            row |= zip(FIG6_COLUMNS, chances, strict=True)
-        return row
+        policy, seed = scored_policy(run, table), self.seeds[Stream.SAMPLING]
+        sampled = sample(run.scoring_rules, policy, run.evaluation_episodes, seed)
+        of_sample = {f"sampled_{name}": getattr(sampled, name) for name in MEASURES}
+        return self.exact_figures(run, table) | of_sample | _in_fig6(run, table)
 
     def exact_figures(self, run: Run, table: QTable | Policy) -> Row:
         """The exact score, and the added measures. Each of those gets its own copy of the table."""
@@ -215,6 +223,17 @@ def _needed(demand: Demand, batch: EpisodeBatch) -> int:
     outcomes, classes = batch.moves.episodes["outcome"], ((SUCCESS, demand.positive), (FAILURE, demand.negative))
     taken = (np.flatnonzero(outcomes == code)[:count] for code, count in classes)
     return max(demand.of_any_class, *(int(positions.max(initial=-1)) + 1 for positions in taken))
+
+
+def _in_fig6(run: Run, table: QTable | Policy) -> Row:
+    """In the pursuit, hunter 1's chance of each action in the Fig. 6 state."""
+    if not isinstance(rules := run.rules, Rules):
+        return {}
+    if not has_fig6(rules):
+        return dict.fromkeys(FIG6_COLUMNS, math.nan)
+    view = see(rules, start_board(rules, "fig6"), 0)
+    chances = scored_policy(run, table).at((view, None) if rules.memory else view, 0)
+    return dict(zip(FIG6_COLUMNS, chances.tolist(), strict=True))
 
 
 def _discards(run: Run, batch: EpisodeBatch | None) -> Row:

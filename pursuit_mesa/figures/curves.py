@@ -21,7 +21,7 @@ FAR = 1e12  # where an interval with no upper end is drawn to
 BASELINE_STYLES: dict[str, Any] = {"random play": "--", "all-seeing optimum": ":"}
 MARKERS = "os^v<>PhX"  # which tell the lines apart in grey print too
 PAPER_MARKER: dict[str, Any] = {"linestyle": "none", "marker": "D", "markerfacecolor": "none", "markersize": 6}
-PREDICTED_MARKER: dict[str, Any] = {"marker": "x", "markersize": 6, "linewidth": 1}
+PREDICTED_MARKER: dict[str, Any] = {"marker": "x", "markersize": 6, "linewidth": 1, "linestyle": ":"}
 
 
 class Curves(NamedTuple):
@@ -117,7 +117,7 @@ def _draw(axes: Axes, row: Curves, name: str, measure: Measure, x: str, colours:
             axes.plot(places, own["paper"], color=colour, **PAPER_MARKER)
         if "predicted" in own:
             predicted = own["predicted"].where(own["predicted"] < FAR)
-            axes.plot(places, predicted, color=colour, linestyle=":" if joined else "none", **PREDICTED_MARKER)
+            axes.plot(places, predicted, color=colour, **PREDICTED_MARKER | ({} if joined else {"linestyle": "none"}))
         if row.trials is not None:
             dots = row.trials[row.trials["line"] == line]
             axes.plot([at[each] for each in dots["x"]], dots[name], ".", color=colour, alpha=0.35, markersize=4)
@@ -138,7 +138,7 @@ def _keys(
     shown = pd.concat([row.summary[row.summary["measure"].isin(measures)] for row in rows])
     for column, words, style in (("paper", "the paper", PAPER_MARKER), ("predicted", "predicted", PREDICTED_MARKER)):
         if column in shown and shown[column].notna().any():
-            keys.append(Line2D([], [], color=palette.MUTED, label=words, **{"linestyle": ":"} | style))
+            keys.append(Line2D([], [], color=palette.MUTED, label=words, **style))
     return keys
 
 

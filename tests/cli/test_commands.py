@@ -24,6 +24,7 @@ from pursuit_mesa import (
     evaluate,
     load,
     load_results,
+    predict,
     save,
     train_online,
 )
@@ -344,12 +345,11 @@ def test_every_command_takes_a_game_of_ones_own(pursuit):
     Path("walk.py").write_text(GAME)
     pursuit("collect --plugin walk.py --game Walk --length 3 --slip 0.5 --memory --episodes 400 --out b.csv")
     assert load("b.csv").rules.changed() == {"length": 3, "slip": 0.5, "memory": True}
-    pursuit("train b.csv --order P --episodes 20 --alpha 1 --tau 0.001 --gamma 0.5 --out q.csv")
-    score = json.loads(pursuit("evaluate q.csv --json"))
-    assert (score["game"], score["success"]) == ("Walk", pytest.approx(0.75**3))
-    assert json.loads(pursuit("evaluate q.csv --slip 0 --memory true --other-rules --json"))["reward"] == pytest.approx(
-        5
-    )
+    pursuit("train b.csv --order PN --episodes 20 --alpha 0.5 --out q.csv")
+    q, score = load("q.csv"), json.loads(pursuit("evaluate q.csv --json"))
+    assert (score["game"], score["success"]) == ("Walk", evaluate(q.rules, q).success)
+    score = json.loads(pursuit("evaluate q.csv --slip 0 --memory true --other-rules --json"))
+    assert score["reward"] == evaluate(q.rules.replace(slip=0), q).reward
     assert "length = 3, not 4" in pursuit("evaluate q.csv --length 4", fails=True)
     assert "game = Walk, not maze" in pursuit("evaluate q.csv --game maze", fails=True)
     assert "a GIF belongs to the pursuit" in pursuit("animate q.csv --out a.gif", fails=True)
@@ -380,3 +380,32 @@ def test_comparing_along_a_setting_with_negative_values(pursuit):
     reward = pd.read_csv("out/results.csv").groupby("k")["reward"].mean()
     found = json.loads(pursuit("compare out --json --along k -- -10 0"))[-1]
     assert (found["measure"], found["difference"]) == ("reward", pytest.approx(reward[-10] - reward[0]))
+
+
+def test_predicting_and_contrasting(pursuit):
+    """The figures are those of an independent implementation: PN 99.96%, NP 31.42%, and Fig. 6's view matters most."""
+    for order, success in (("PN", 0.9996), ("NP", 0.3142)):
+        found = json.loads(pursuit(f"predict --order {order} --out {order}.csv --json"))
+        assert found["success"] == pytest.approx(success, abs=0.002)
+    top = json.loads(pursuit("explain NP.csv --against PN.csv --shortlist 8 --out why --json"))["views"][0]
+    assert (abs(top["prey_dx"] + top["prey_dy"]), top["prey_dx"] * top["prey_dy"], top["partner_dx"]) == (2, 0, None)
+    ours, theirs = load("NP.csv").policy(), load("PN.csv").policy()
+    changed = ours.array.copy()
+    changed[top["view_number"]] = theirs.array[top["view_number"]]
+    assert evaluate(Rules(), Policy(Rules(), changed)).success == pytest.approx(found["success"] + top["gain"])
+    assert {path.name for path in Path("why").iterdir()} == {"contrast.csv", "contrast.png"}
+    assert "QL cannot be predicted" in pursuit("predict --order QL", fails=True)
+
+
+def test_a_predictions_details_and_its_collecting_policy(pursuit):
+    """Successes of the climbing game are all alike, so n of them leave a value of 11 (1 − (1 − α)^n)."""
+    pursuit(
+        "predict --game climbing --order PN --episodes 10 --alpha 0.5 --points 2 --details d --values-of 0 --out q.csv"
+    )
+    assert pd.read_csv("d/values.csv").set_index("episodes").loc[5, "a"] == pytest.approx(11 * (1 - 0.5**5))
+    assert load("d/positive.csv").at(0).tolist() == pytest.approx([11, 0, 0])
+    assert pd.read_csv("d/half_lives.csv")["positive_half_life"][0] == pytest.approx(np.log(2) / 0.5)
+    assert pd.read_csv("d/curve.csv")["episodes"].tolist() == [0, 5, 9, 10]
+    pursuit("predict --policy q.csv --expertise 0.5 --order N --episodes 10 --out later.csv")
+    q = load("q.csv")
+    np.testing.assert_allclose(load("later.csv").array, predict(q.rules, "N", 10, policy=diluted(q, 0.5)).array)

@@ -5,7 +5,19 @@ import pytest
 from pandas.testing import assert_frame_equal
 from scipy import stats
 
-from pursuit_mesa import Experiment, Game, PursuitError, Rules, Study, add_game, load_results, run_experiment, sweep
+from pursuit_mesa import (
+    Experiment,
+    Game,
+    PursuitError,
+    Rules,
+    Study,
+    add_game,
+    evaluate,
+    load_results,
+    predict,
+    run_experiment,
+    sweep,
+)
 from pursuit_mesa.experiments.measures import ADDED_MEASURES, add_measure
 from pursuit_mesa.experiments.report import result_files
 
@@ -123,3 +135,39 @@ def test_a_wrong_measure_is_named(function, name, words):
     with pytest.raises(PursuitError, match=words):
         add_measure(function, name=name)
         run_experiment(CLIMBING)
+
+
+def test_predictions_stand_beside_the_trials(tmp_path):
+    experiment = CLIMBING.replace(methods=("QL", "PN", "NP"), predictions="beside", evaluation_tau=2)
+    rules, seen = experiment.rules, []
+    pn, np_ = (evaluate(rules, predict(rules, order, 50).policy(2)).success for order in ("PN", "NP"))
+    results = run_experiment(experiment, progress=seen.append, out=tmp_path)
+    assert_frame_equal(results.trials, run_experiment(experiment.replace(predictions="none")).trials)
+    assert len(seen[0].predictions) == 4
+    assert_frame_equal(load_results(tmp_path).summary, results.summary)
+    summary = results.summary.query("measure == 'success' and episodes == 50")
+    assert summary["predicted"].tolist() == pytest.approx([np.nan, pn, np_], nan_ok=True)
+    assert results.compare("PN", "NP")["predicted"][0] == pytest.approx(pn - np_)
+    assert results.table("success").loc["PN, predicted", "50"] == f"{100 * pn:.1f}"
+    marks = [line for line in results.curves("success").axes[0].lines if line.get_marker() == "x"]
+    assert marks[1].get_ydata()[1] == pytest.approx(pn)
+    assert "It does not cover all runs of QL." in " ".join(results.notes())
+    assert (tmp_path / "predictions.csv").exists()
+
+
+def test_a_study_of_predictions_alone_draws_no_episode(tmp_path, monkeypatch):
+    add_game(Guess)
+    study = Study(game="Guess", predictions="only", settings={"alpha": 0.5}, sweep={"episodes": [1, 2], "tau": 1})
+    with monkeypatch.context() as patched:
+        for name in ("collect", "sample"):
+            patched.setattr(f"pursuit_mesa.experiments.trial.{name}", lambda *_: pytest.fail("episodes were drawn"))
+        results = sweep(study, tmp_path)
+    assert results.predictions["success"].tolist() == pytest.approx(1 / (1 + np.exp([-0.5, -0.75])))
+    assert results.trials["predicted"].all()
+    assert (results.titles["success"], results.extent) == ("Success, %: predicted", "predictions")
+    assert results.compare(2, 1, along="episodes")["test"][0] == "prediction"
+    with pytest.raises(PursuitError, match="QL cannot be predicted"):
+        sweep(study.replace(settings={"method": "QL"}))
+    seen = []
+    sweep(study.replace(predictions="beside", trials=2), tmp_path, progress=lambda *counts: seen.append(counts))
+    assert seen[0] == (2, 6)
