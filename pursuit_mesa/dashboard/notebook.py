@@ -17,7 +17,14 @@ from pursuit_mesa.support.errors import require_type
 
 
 class Dashboard:
-    """Shows itself as a cell's result. `policies` are tables or batches of your own, by name."""
+    """The dashboard for a Jupyter notebook. It shows itself as a cell's result.
+
+    Args:
+        policies: Your own Q-tables, policies or batches of episodes, by the names that the menus should give them.
+            The last one starts on the board. A batch is offered once for each method that can learn from it.
+        experiment: The settings that the Experiment page starts with, and that the other pages train with.
+            By default, the paper's.
+    """
 
     def __init__(self, policies: Mapping[str, Saved] | None = None, experiment: Experiment | None = None) -> None:
         require_type("policies", policies, Mapping, NoneType)
@@ -30,22 +37,31 @@ class Dashboard:
 
     @property
     def model(self) -> PursuitModel | MazeModel:
-        """The live model on the board in view: the first of two, or the maze. Reset and new choices replace it."""
+        """The live Mesa model on the board in view. Reset, or another policy or seed, replaces it.
+
+        Returns:
+            The `PursuitModel` of the first board, or the `MazeModel` while the Maze page is open.
+        """
         return self._lab.maze.model if self._lab.page.value == "Maze" else self._lab.player.playback.model
 
     @property
     def results(self) -> Results | None:
+        """The results of the run that the Experiment page shows.
+
+        Returns:
+            Its finished trials, or None before the first trial of any run has finished.
+        """
         return self._lab.runner.results
 
     def refresh(self) -> None:
         """Draw the board again after stepping `model` from code."""
-        self._lab.player.playback.games[0].note()
-        self._lab.player.command("redraw")
-        self._lab.maze.command("redraw")
+        self._lab.player.playback.games[0].look_for_chase()
+        self._lab.player.redraw()
+        self._lab.maze.redraw()
 
     def cancel(self) -> None:
         """Stop the experiment under way, keeping its finished trials. Clearing the cell's output does so too."""
-        self._lab.runner.running.cancel()
+        self._lab.runner.cancel()
 
     def _ipython_display_(self) -> None:
         self._displays = number = self._displays + 1

@@ -8,6 +8,7 @@ from typing import Any
 import solara
 import solara.lab
 
+from pursuit_mesa.dashboard.pages.compose import Compose
 from pursuit_mesa.dashboard.pages.experiment import ExperimentPage
 from pursuit_mesa.dashboard.pages.export import Export
 from pursuit_mesa.dashboard.pages.inspect import Inspect
@@ -35,7 +36,7 @@ from pursuit_mesa.figures import palette
 
 __all__ = ["Shell", "Site", "lab_at"]
 
-COMPONENTS = dict(zip(PAGES, (Watch, Inspect, ExperimentPage, Export, Maze), strict=True))
+COMPONENTS = dict(zip(PAGES, (Watch, Inspect, Compose, ExperimentPage, Export, Maze), strict=True))
 COLOURS = "".join(f"--{name}: {colour};" for name, colour in palette.OUTCOME.items())
 STYLE = f".pursuit {{ {COLOURS} }}\n" + files(__package__).joinpath("style.css").read_text("utf-8")
 
@@ -53,7 +54,7 @@ def Shell(lab: Lab, on_removed: Callable[[], None] = lambda: None) -> None:
     # The attributes let it take the keyboard's focus, and keep its keys from Jupyter.
     with html("div")(class_="pursuit", attributes={"tabindex": -1, "data-lm-suppress-shortcuts": "true"}):
         solara.Style(STYLE)
-        Viewport(event_resized=lab.resize, event_removed=lambda _: on_removed())
+        Viewport(event_resized=lab.narrow.set, event_removed=lambda _: on_removed())
         with box("header"):
             with html("nav")(class_="tabs"):
                 for name in PAGES:
@@ -69,7 +70,8 @@ def Shell(lab: Lab, on_removed: Callable[[], None] = lambda: None) -> None:
 
 @solara.component
 def Address(lab: Lab) -> None:
-    for signal in (lab.player.settled, lab.runner.changed, *(form.changed for form in forms(lab).values())):
+    signals = lab.player.settled, lab.maze.settled, lab.composer.settled, lab.runner.changed
+    for signal in (*signals, *(form.changed for form in forms(lab).values())):
         signal.watch()
 
     def go_to(page: str) -> None:
@@ -95,10 +97,15 @@ def Notices(lab: Lab) -> None:
             with box("line"):
                 alert(lab.alert.value)
                 Button("Dismiss", partial(lab.alert.set, ""))
-        if lab.upload.question.value:
+        if question := lab.upload.question.value:
             with box("line", "question"):
-                text(lab.upload.question.value)
-                Entry("τ of the table", "", lab.upload.read)
+                text(question[1])
+                if question[0] == "tau":
+                    Entry("τ of the table", "", lambda tau: lab.upload.read(tau=tau))
+                else:
+                    Button(
+                        "Use the Experiment page's rules", lambda: lab.upload.read(rules=lab.runner.form.value.rules)
+                    )
                 Button("Do not load it", lab.upload.close)
         if lab.proposed.value and not lab.runner.running.busy:
             with box("line", "question"):

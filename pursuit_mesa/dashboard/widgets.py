@@ -1,54 +1,83 @@
 """The parts that pages are built from. Users' text reaches the page only as text, never as markup."""
 
 from base64 import b64encode
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
-from typing import Any, TypedDict
+from typing import Any, NamedTuple
 
 import pandas as pd
 import solara
+from jinja2 import Environment, PackageLoader
 
+from pursuit_mesa.dashboard.logic.words import explained, label_of, meaning
 from pursuit_mesa.dashboard.state.exports import table_bytes
 from pursuit_mesa.dashboard.state.form import Form
 from pursuit_mesa.dashboard.state.lab import Lab
+from pursuit_mesa.dashboard.state.maze import MazePlayer
+from pursuit_mesa.dashboard.state.player import BoardPlayer
 from pursuit_mesa.figures.render import render
 
-LABELS = {
-    "alpha": "α",
-    "gamma": "γ",
-    "tau": "τ",
-    "eta": "η",
-    "epsilon": "ε",
-    "epsilon_decay": "ε decay",
-    "decay": "decay λ",
-    "shared": "shared table",
-    "evaluation_episodes": "sampled episodes",
-    "evaluation_rounds": "scoring rounds",
-    "evaluation_tau": "scoring τ",
-    "start_tau": "start τ",
-    "unit": "paper's steps are",
-}
+_templates = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+_templates.globals |= {"meaning": meaning}
 
 
-class Frame(TypedDict):
-    """All that changes during Play, in one message."""
+class Control(NamedTuple):
+    """A button beside Play."""
 
-    number: int  # Play asks for the next tick once this has changed
-    boards: list[dict[str, Any]]  # each with its `svg`, its `captions` by CSS class, and perhaps a `title`
-    moves: dict[str, bool]  # to offer by hand, and whether each can be made
-    position: int | None  # of the slider over the episode, if there is to be one
-    length: int
-    ended: bool
-    speed: int
-    halts: int  # Play pauses when this changes
-    starts: int  # and begins when this does
-    alert: str
-    busy: bool
+    label: str
+    act: Callable[[], None]
+    key: str  # as the browser names it
+    symbol: str  # as the page names the key
+    pauses: bool = True
 
 
 @solara.component_vue("vue/player.vue")
-def Player(frame: Frame, buttons: list[list[str]], event_command: Callable[[list[Any]], None]) -> None:
-    """Boards and their controls. Each button is [label, command, key, the key's symbol]."""
+def Player(
+    frame: dict[str, Any],
+    buttons: list[list[Any]],
+    event_button: Callable[[int], None],
+    event_move: Callable[[str], None],
+    event_tick: Callable[[list[Any]], None],
+    event_speed: Callable[[int], None],
+    event_redraw: Callable[[Any], None],
+    event_seek: Callable[[int], None] | None = None,
+    event_press: Callable[[list[Any]], None] | None = None,
+    event_drag: Callable[[list[Any]], None] | None = None,
+    event_escape: Callable[[Any], None] | None = None,
+) -> None:
+    """Boards and their controls. `frame` holds all that changes during Play, in one message."""
+
+
+def show_player(
+    player: BoardPlayer | MazePlayer,
+    controls: Sequence[Control],
+    frame: dict[str, Any],
+    **events: Callable[[Any], None],
+) -> None:
+    """`frame` has `boards`, each with its `svg`, its `captions` by CSS class and perhaps a `heading`; `notes` by CSS
+    class; the `moves` to offer by hand, and whether each can be made; whether the episode has `ended`; and for a
+    slider over the episode, its `position` and `length`."""
+    state = {"speed": player.speed, "halts": player.halts, "starts": player.starts, "alert": player.alert}
+    Player(
+        frame=frame | state | {"number": player.moved.watch(), "busy": player.training.busy},
+        buttons=[[each.label, each.key, each.symbol, each.pauses] for each in controls],
+        event_button=lambda number: controls[number].act(),
+        event_move=player.step,
+        event_tick=lambda sent: player.tick(*sent),
+        event_speed=player.set_speed,
+        event_redraw=lambda _: player.redraw(),
+        **events,
+    )
+
+
+@solara.component_vue("vue/strip.vue")
+def Strip(order: dict[str, Any], charts: list[dict[str, Any]], event_edit: Callable[[list[Any]], None]) -> None:
+    """An order's blocks to edit, and charts along the same axis."""
+
+
+@solara.component_vue("vue/jump.vue")
+def Jump(label: str, target: str) -> None:
+    """A button that scrolls to the element that this CSS selector finds."""
 
 
 @solara.component_vue("vue/field.vue")
@@ -61,6 +90,7 @@ def Field(
     items: list[str] | None = None,
     error: str = "",
     hint: str = "",
+    wide: bool = False,
 ) -> None:
     """A text box with the `items` understood from it, or a menu of [value, label] options.
 
@@ -119,9 +149,16 @@ def pick_menu(lab: Lab, label: str, options: Sequence[str], default: int = 0, na
     return picked
 
 
+def method_menu(label: str, value: str, options: Sequence[str], on_change: Callable[[str], Any]) -> None:
+    """A menu that says what each method is."""
+    Entry(label, value, on_change, options=[[each, explained(each)] for each in options], wide=True)
+
+
 @solara.component
-def FormFields(form: Form, then: Callable[[], Any], group: str | None = None) -> None:
-    """The fields of one group of settings, or of all."""
+def FormFields(
+    form: Form, then: Callable[[], Any], group: str | None = None, marks: Mapping[str, str] | None = None
+) -> None:
+    """The fields of one group of settings, or of all. `marks` are further errors, by setting."""
     form.changed.watch()
 
     def change(name: str, text: str) -> None:
@@ -133,14 +170,29 @@ def FormFields(form: Form, then: Callable[[], Any], group: str | None = None) ->
             if group in (None, field.group):
                 listed = field.value if isinstance(field.value, tuple) else ()
                 Entry(
-                    LABELS.get(name, name.replace("_", " ")),
-                    form.text(name),
+                    label_of(name),
+                    form.uncorrected.get(name, field.text),
                     partial(change, name),
                     options=[[each, each] for each in field.options] or None,
                     items=[f"{each:,}" if isinstance(each, int) else each for each in listed] or None,
-                    error=form.errors.get(name, ""),
+                    error=form.errors.get(name) or (marks or {}).get(name, ""),
                     hint=field.description,
+                    wide=bool(listed) or max(map(len, field.options), default=0) > 12,
                 ).key(name)
+
+
+def markup(template: str, **values: Any) -> str:
+    """A template's HTML, with the values escaped."""
+    return _templates.get_template(f"{template}.html").render(values)
+
+
+def show(template: str, **values: Any) -> None:
+    solara.HTML("div", markup(template, **values))
+
+
+def glossary(methods: Iterable[str]) -> None:
+    """Says what these methods are."""
+    show("glossary", methods=[each for each in dict.fromkeys(methods) if meaning(each)])
 
 
 @cache
@@ -171,9 +223,9 @@ def image(png: bytes, description: str, *classes: str) -> None:
     html("img")(class_=" ".join(classes), attributes={"src": source, "alt": description})
 
 
-def download(lab: Lab, name: str, take: Callable[[], Any], encode: Callable[[Any], bytes]) -> None:
+def download(lab: Lab, name: str, take: Callable[[], Any], encode: Callable[[Any], bytes], off: bool = False) -> None:
     """What is to be saved is taken at the click, and encoded in the background."""
-    Button(name, lambda: lab.downloads.ask(name, partial(encode, take())), "download")
+    Button(name, lambda: lab.downloads.ask(name, partial(encode, take())), "download", off)
 
 
 def table_download(lab: Lab, name: str, format_: str, frame: Callable[[], pd.DataFrame]) -> None:

@@ -5,9 +5,10 @@ from itertools import pairwise
 
 from pursuit_mesa.figures import palette
 from pursuit_mesa.figures.svg import svg
-from pursuit_mesa.games.pursuit.board import DIRECTIONS, Board, Cell, Outcome, agent_names, offset
+from pursuit_mesa.games.pursuit.board import DIRECTIONS, Board, Cell, agent_names, offset
 from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.games.pursuit.views import cells_in_sight
+from pursuit_mesa.tables.outcomes import Outcome
 
 Chances = tuple[float, float, float]  # of success, failure and neither
 Patch = tuple[Chances, str]  # a cell's colours and its label
@@ -52,6 +53,35 @@ def board_svg(
         parts.append(_text(*_centre((-0.7, each), size), each, 14, palette.MUTED))
     label = ", ".join(f"{name} at {cell}" for name, cell in zip(agent_names(rules.hunters), board.cells, strict=True))
     return svg(parts, -MARGIN, -1, side + MARGIN + 1, label, width)
+
+
+def key_pictures() -> dict[str, str]:
+    """Small pictures for a legend: of a `hunter`, the `prey`, the `ring`, a `trail` and a cell in `view`."""
+    hunter, prey = Board.of([(0, 0), (9, 9), (8, 8)]), Board.of([(9, 9), (8, 8), (0, 0)])
+    parts = {
+        "hunter": _agent(0, hunter, 1, False, None),
+        "prey": _agent(2, prey, 1, False, None),
+        "ring": _agent(0, hunter, 1, True, None),
+        "trail": f'<path d="M8 48h32v-44" fill="none" stroke="{palette.HUNTER}" stroke-width="9" opacity="0.5"/>',
+        "view": f'<rect width="{UNIT}" height="{UNIT}" fill="{palette.VIEW}" stroke="{palette.LINE}"/>',
+    }
+    return {name: svg([part], 0, 0, UNIT, name, 20) for name, part in parts.items()}
+
+
+def ending_pictures(rules: Rules) -> dict[Outcome, str]:
+    """How two hunters stand in a success and in a failure under these rules."""
+    shapes = {"pincer": [(0, 1), (2, 1), (1, 1)], "corner": [(0, 1), (1, 2), (1, 1)]}
+    grid = "".join(f"M0 {each * UNIT}h{3 * UNIT}M{each * UNIT} 0v{3 * UNIT}" for each in range(4))
+    pictures = {}
+    for shape, cells in shapes.items():
+        outcome = Outcome.SUCCESS if shape == rules.success else Outcome.FAILURE
+        frame = (
+            f'width="{3 * UNIT}" height="{3 * UNIT}" fill="none" stroke="{palette.OUTCOME[outcome]}" stroke-width="16"'
+        )
+        agents = [_agent(agent, Board.of(cells), 3, False, None) for agent in range(3)]
+        parts = [f'<path d="{grid}" stroke="{palette.LINE}" stroke-width="3"/><rect {frame}/>', *agents]
+        pictures[outcome] = svg(parts, 0, 0, 3 * UNIT, f"{outcome}: {shape}", 64)
+    return pictures
 
 
 def board_text(rules: Rules, board: Board) -> str:

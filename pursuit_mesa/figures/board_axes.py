@@ -13,10 +13,11 @@ from pursuit_mesa.figures import palette
 from pursuit_mesa.figures.film import Camera, gif
 from pursuit_mesa.figures.render import Picture
 from pursuit_mesa.games.pursuit import turn
-from pursuit_mesa.games.pursuit.board import Board, Outcome
+from pursuit_mesa.games.pursuit.board import Board
 from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.games.pursuit.views import cells_in_sight
 from pursuit_mesa.support.limits import MAX_GIF_FRAMES
+from pursuit_mesa.tables.outcomes import Outcome
 
 
 class BoardPlot:

@@ -81,7 +81,8 @@ def visit(server, open_tab):
         return page
 
     yield visit_
-    assert not re.search("Traceback|Warning", log.read_text()[before:])
+    if re.search("Traceback|Warning", printed := log.read_text()[before:]):
+        pytest.fail(f"the server printed:\n{printed}", pytrace=False)
 
 
 @pytest.fixture

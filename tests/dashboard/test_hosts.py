@@ -130,11 +130,11 @@ def test_inside_jupyter(serve, open_tab, tmp_path):
 
     run_cell(0)
     click(page, "Step round", "Step round")
-    expect_status(page, "episode 0, round 3: hunter 1 to move")
+    expect_status(page, "episode 1, round 3: hunter 1 to move")
     cell(page, "1,1").click()
     for key in ("r", "ArrowDown"):  # to Jupyter, "make this cell raw" and "next cell"
         page.keyboard.press(key)
-    expect_status(page, "episode 0, round 2: hunter 1 to move")
+    expect_status(page, "episode 1, round 2: hunter 1 to move")
     expect(page.locator(".jp-CodeCell")).to_have_count(3)
     expect(page.locator("body")).to_have_attribute("data-jp-theme-light", "false")
     texts = page.locator(".pursuit :is(p, h3, select, input, span, button:not(.primary))")

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from strategies import random_policy
 
 from pursuit_mesa import (
     ACTIONS,
@@ -9,7 +10,9 @@ from pursuit_mesa import (
     Experiment,
     Learning,
     Outcome,
+    Outlook,
     PursuitError,
+    PursuitModel,
     Rules,
     View,
     add_learner,
@@ -22,11 +25,51 @@ from pursuit_mesa.dashboard.logic import inspection
 from pursuit_mesa.dashboard.logic.recipes import Recipe
 from pursuit_mesa.dashboard.logic.snippet import snippet
 from pursuit_mesa.dashboard.logic.trained import trained
+from pursuit_mesa.dashboard.logic.words import describe
+from pursuit_mesa.games.pursuit.mechanics import judge, move, prey_chances
 from pursuit_mesa.games.pursuit.prey import PREY
 from pursuit_mesa.games.pursuit.starts import start_board
+from pursuit_mesa.games.pursuit.views import see
 from pursuit_mesa.learning.registry import LEARNERS
 
 SMALL = Experiment(methods=("QL", "PN", "mixed"), budgets=(50, 200), trials=3, evaluation_episodes=50, seed=5)
+
+
+def moment(rules, start=None, moves=0):
+    model = PursuitModel(rules, rng=0, start=start)
+    for _ in range(moves):
+        model.step_agent()
+    return inspection.Moment.of(model)
+
+
+@pytest.mark.parametrize("past", [{"memory": True, "slip": 0.3}, {"simultaneous": True}])
+def test_chances_in_mid_episode_allow_for_the_past(past):
+    """One round is left, so each action's chances are a short sum over the Mesa model's own continuations."""
+    rules = Rules(size=4, view=3, max_rounds=2, judge="always", **past)
+    policy, slips = random_policy(rules, 1), (1 - rules.slip) * np.eye(5) + rules.slip / 5
+    outlook, compared = Outlook(rules, policy), []
+
+    def success(board, chances, views):
+        total = 0.0
+        for action, chance in enumerate(chances):
+            after = move(rules, board, action)
+            if (outcome := judge(rules, after)) or board.is_preys_turn:
+                total += chance * (outcome == "success")
+            elif after.is_preys_turn:
+                total += chance * success(after, prey_chances(rules, after), views)
+            else:
+                total += chance * success(after, policy.at(views(after), 1) @ slips, views)
+        return total
+
+    for seed in range(40):
+        model = PursuitModel(rules, policy, rng=seed)
+        model.step()
+        if model.outcome is None:
+            now, board, last = inspection.Moment.of(model), model.board, model.history[1].action
+            views = (lambda after: (see(rules, after, 1), last)) if rules.memory else lambda _: see(rules, board, 1)  # noqa: B023
+            compared.append(success(board, slips[0], views))
+            assert outlook.of_action(now.start, 0, 2)[0] == pytest.approx(compared[-1])
+    assert max(compared) > 0
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +93,7 @@ def test_visits_are_the_views_rows_in_the_frame(rules, batch):
     frame = batch.positive[:30].to_frame()
     visits = ((frame["prey_dx"] == 0) & (frame["prey_dy"] == 2) & frame["partner_dx"].isna()).sum()
     trained(recipe).find_trace()
-    assert inspection.read(trained(recipe), start_board(rules, "fig6"), 1).visits == visits > 0
+    assert inspection.read(trained(recipe), moment(rules, "fig6")).visits == visits > 0
     twice = replace(recipe, method="NP", experiment=SMALL.replace(learning=Learning(passes=2)))
     trained(twice).find_trace()
     assert trained(twice).trace.switches == {3: "positive", 30: "negative", 33: "positive"}
@@ -70,21 +113,19 @@ def test_what_going_up_leads_to_depends_on_the_unseen_partner(rules):
     assert inspection.hiding_places(rules, Board((3, 1), (2, 2), (3, 3))) == {}
 
 
-@pytest.mark.parametrize("source", ["trial", "batch", "table"])
+@pytest.mark.parametrize("source", ["trial", "past", "batch", "table"])
 def test_the_python_shown_prints_the_numbers_shown(source, batch, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    experiment = Experiment(seed=2, learner="traces", evaluation_tau=0.5)
+    experiment = Experiment(seed=2, learner="traces", evaluation_tau=0.5, simultaneous=source == "past")
     recipe = Recipe(experiment, "mixed", 40, trial=1)
-    if source != "trial":
+    if source in ("batch", "table"):
         save(batch[:300] if source == "batch" else trained(recipe).table, "mine.parquet")
         recipe = Recipe.of_file("mine.parquet", load("mine.parquet"))
         recipe = replace(recipe, method="mixed").under(experiment, 40) if source == "batch" else recipe
-    policies, board = (
-        list(map(trained, inspection.comparisons(recipe, experiment, 40))),
-        Board((3, 1), (2, 4), (3, 3), 1),
-    )
-    exec(snippet(policies, board, 3), {})
-    readings = [inspection.read(each, board, 3) for each in policies]
+    policies = list(map(trained, inspection.comparisons(recipe, experiment, 40)))
+    now = moment(policies[0].rules, None, moves=7)
+    exec(snippet(policies, now), {})
+    readings = [inspection.read(each, now) for each in policies]
     assert capsys.readouterr().out.splitlines() == [
         " ".join(map(str, (each.name, action, each.values[place], each.probabilities[place], *each.chances[place])))
         for each in readings
@@ -127,13 +168,13 @@ def test_in_a_team_the_first_unseen_partner_is_hidden_and_all_partners_reply():
     assert len(places) == 49 - 25 - 1
     assert {each.hunter3 for each in places.values()} == {(2, 4)}
     assert inspection.endings(rules, board, 0) == {Outcome.SUCCESS, Outcome.FAILURE}
-    assert inspection.describe(View((0, 2), None, (-1, 0))) == "the prey 2 up and a partner 1 left"
+    assert describe(View((0, 2), None, (-1, 0)), rules) == "the prey 2 up and a partner 1 left"
 
 
 def test_the_python_shown_loads_the_plugin_and_gives_no_values_for_a_policy(tmp_path, capsys):
     (tmp_path / "mine.py").write_text("from pursuit_mesa import add_prey\nadd_prey(lambda _: [0.2] * 5, name='calm')")
     load_plugin(tmp_path / "mine.py")
-    code = snippet([trained(Recipe(Experiment(flee="calm", size=5), "random"))], Board((0, 4), (4, 0), (2, 2)), 1)
+    code = snippet([trained(Recipe(Experiment(flee="calm", size=5), "random"))], moment(Rules(size=5)))
     del PREY["calm"]
     exec(code, {})
     assert capsys.readouterr().out.startswith("random up None 0.2 ")

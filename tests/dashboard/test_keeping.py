@@ -26,20 +26,20 @@ pytestmark = pytest.mark.browser
 def test_a_run_is_not_stopped_unasked_and_downloads_and_play_answer_meanwhile(visit, tmp_path):
     page = visit(f"page=experiment&{ENDLESS}")
     click(page, "Run")
-    expect(caption(page)).to_contain_text("of 9000 trials")
+    expect(caption(page)).to_contain_text("of 9,000 trials")
     click(page, "Run the paper's experiment", "Let it run", "Export")
     assert download(page, "curves.png", tmp_path).read_bytes().startswith(b"\x89PNG")
     click(page, "Watch", "Play")
     expect_status(page, re.compile("round [2-9]"))
     click(page, "Pause", "Experiment")
-    expect(page.locator(".progress-text")).to_contain_text("of 9000 trials")
+    expect(page.locator(".progress-text")).to_contain_text("of 9,000 trials")
 
     click(page, "Run the paper's experiment", "Stop it and run this one")
     expect(caption(page)).to_contain_text("of 40 trials, seed 0, default settings")
     click(page, "Cancel")
     expect(button(page, "Run")).to_be_enabled()
     field(page, "run").select_option("1")
-    expect(caption(page)).to_contain_text("of 9000 trials")
+    expect(caption(page)).to_contain_text("of 9,000 trials")
     done = int(re.search(r"(\d+) of", caption(page).inner_text())[1])
     click(page, "Export")
     expect(page.locator(".command")).to_contain_text(f"--trials {done} ")
@@ -66,6 +66,6 @@ def test_logs_outlive_edits_and_new_policies_and_a_board_outlives_training(page,
     expect_board(page, "hunter 1 at (3, 1), hunter 2 at (6, 6)")
 
     click(page, "Export")
-    field(page, "log").select_option("earlier 1: PN")
+    field(page, "log").select_option("earlier log 1: PN")
     log = pd.read_csv(download(page, "transitions.csv", tmp_path))
     assert log["round"].tolist()[:5] == [1, 1, 2, 2, 3]

@@ -33,42 +33,43 @@ pytestmark = pytest.mark.browser
 def test_watch_step_back_and_keys(page):
     assert page.locator('[data-cell][fill="#cfe3fb"]').count() == 25
     click(page, "Step agent")
-    expect_status(page, "episode 0, round 1: hunter 2 to move")
+    expect_status(page, "episode 1, round 1: hunter 2 to move")
     click(page, "Step round", "Step round")
-    expect_status(page, "episode 0, round 3: hunter 1 to move")
+    expect_status(page, "episode 1, round 3: hunter 1 to move")
     third_round = page.locator(".picture > svg").get_attribute("aria-label")
     click(page, "Back")
-    expect_status(page, "episode 0, round 2: prey to move")
+    expect_status(page, "episode 1, round 2: prey to move")
     page.keyboard.press("ArrowLeft")
-    expect_status(page, "episode 0, round 2: hunter 2 to move")
+    expect_status(page, "episode 1, round 2: hunter 2 to move")
     field(page, "move").fill("0")
     expect_board(page, "hunter 1 at (0, 6), hunter 2 at (6, 0), prey at (3, 3)")
     field(page, "move").fill("6")
     expect_board(page, third_round)
     click(page, "Reset")
-    expect_status(page, "episode 0, round 1: hunter 1 to move")
+    expect_status(page, "episode 1, round 1: hunter 1 to move")
     page.keyboard.press("Space")
     expect_status(page, re.compile("round [2-9]"))
     page.keyboard.press("Space")
     page.keyboard.press("r")
     page.keyboard.press("ArrowRight")
-    expect_status(page, "episode 0, round 1: hunter 2 to move")
+    expect_status(page, "episode 1, round 1: hunter 2 to move")
     expect(page.locator(".play")).to_have_text("Play")
 
 
-def test_two_policies_and_the_endless_chase(page):
-    pick(page, "P", "beside it", side=1)
-    field(page, "speed").fill("6")
-    click(page, "Play")
-    expect(page.locator(".chase").nth(1)).to_contain_text("Endless chase")
-    expect(page.locator(".play")).to_have_text("Play")
-    episode = int(re.search(r"episode (\d+)", page.locator(".status").nth(1).inner_text())[1])
+def test_the_first_screen_explains_itself(visit):
+    page = visit("policy=NP&success=corner&watch.episodes=300")
+    score = evaluate(Rules(success="corner"), Experiment(success="corner").train("NP", 300))
+    widths = page.locator(".bar i").evaluate_all(
+        "all => all.map(each => each.offsetWidth / each.parentNode.offsetWidth)"
+    )
+    assert widths == pytest.approx([score.success, score.failure, score.timeout], abs=0.005)
+    expect(page.locator(".board h3")).to_have_text("NP failures, then successes")
+    expect(page.locator(".glossary b")).to_have_text(["P", "N", "PN", "NP", "mixed", "QL"])
+    expect(page.locator(".board-legend")).to_contain_text(re.compile("whose turn.*four rounds.*hunter 1 sees", re.S))
+    expect(page.locator(".endings figure").first.get_by_role("img")).to_have_attribute("aria-label", "success: corner")
     click(page, "Next episode")
-    expect(page.locator(".status")).to_have_text([f"episode {episode + 1}, round 1: hunter 1 to move"] * 2)
-    policy = trained(Recipe(Experiment(), "P", 10_000)).policy
-    played = collect(Rules(), episode + 1, 0, policy)
-    tally = f"{len(played.positive)} success · {len(played.negative)} failure · {len(played.timeouts)} timeout"
-    expect(page.locator(".tally").nth(1)).to_have_text(tally)
+    expect_status(page, "episode 2, round 1: hunter 1 to move")
+    assert sum(map(int, re.findall(r"\d+", page.locator(".tally").inner_text()))) == 1
 
 
 def test_inspect_fig6_then_export_a_truthful_log(page, tmp_path):
@@ -89,13 +90,13 @@ def test_inspect_fig6_then_export_a_truthful_log(page, tmp_path):
     expect(page.locator(".patch", has_text="%")).to_have_count(24)
 
     click(page, "up", "down")
-    expect_status(page, "episode 0, round 1: failure")
+    expect_status(page, "episode 1, round 1: failure")
     click(page, "Back", "right")
-    expect_status(page, "episode 0, round 1: success")
+    expect_status(page, "episode 1, round 1: success")
     click(page, "Fig. 6", "Step round")
-    expect_status(page, re.compile("episode 1, round (2: |1: (succ|fail))"))
+    expect_status(page, re.compile("episode 2, round (2: |1: (succ|fail))"))
     click(page, "Fig. 6")
-    expect_status(page, "episode 2, round 1: hunter 1 to move")
+    expect_status(page, "episode 3, round 1: hunter 1 to move")
     drag(page, "2,4", "3,3")
     expect(alert(page)).to_contain_text("a cell of its own")
     drag(page, "2,4", "2,2")
@@ -112,25 +113,47 @@ def test_inspect_fig6_then_export_a_truthful_log(page, tmp_path):
         for format_, read in (("csv", pd.read_csv), ("parquet", pd.read_parquet)):
             assert read(download(page, f"{table}.{format_}", tmp_path))[column].count() == rows
     assert b"<svg" in download(page, "q-values.svg", tmp_path).read_bytes()
-    click(page, "Watch", "Step round", "Export")
+
+
+def test_export_keeps_the_last_view_and_episode_and_opens_on_the_latest_log(visit, tmp_path):
+    page = visit("page=inspect&watch.episodes=200&evaluation_tau=2&evaluation_rounds=50")
+    click(page, "Play")
+    expect_status(page, re.compile("round [2-9]"))
+    click(page, "Fig. 6")
+    expect(page.locator(".play")).to_have_text("Play")
+    expect_status(page, re.compile("round 1: hunter 1 to move"))
+    expect(page.locator(".history:not(.stale) img")).to_be_visible()
+    click(page, "up", "right", "Next episode", "Export")
     with Image.open(download(page, "episode.gif", tmp_path)) as gif:
-        assert gif.n_frames > 1
+        assert gif.n_frames == 3
+    assert b"<svg" in download(page, "q-values.svg", tmp_path).read_bytes()
+
+    field(page, "table").select_option("q-table")
+    table = load(download(page, "q-table.csv", tmp_path))
+    click(page, "Watch")
+    expect(page.locator(".bar")).to_have_attribute("aria-label", str(evaluate(table.rules, table)))
+    pick(page, "NP")
+    click(page, "Export")
+    field(page, "log").select_option("earlier log 1: PN")
+    expect(page.locator(".rows")).to_contain_text("of PN")
+    click(page, "Watch", "Step round", "Export")
+    expect(page.locator(".rows")).to_contain_text("of NP")
 
 
 def test_experiment_to_policy_to_command_line(page, tmp_path):
     click(page, "Experiment")
-    type_in(page, budgets="100, 300", trials=3, view=4, τ=0)
+    type_in(page, budgets="100, 300", trials=3, view=4, α=0)
     expect(page.locator(".field.wrong")).to_have_text([re.compile("view.*odd", re.S), re.compile("greater than 0")])
     expect(field(page, "view")).to_have_value("4")
-    type_in(page, view=3, τ=0.2)
+    type_in(page, view=3, α="", τ=0.2)
     click(page, "Run")
-    expect(caption(page)).to_have_text("Results: 3 of 3 trials, seed 0, view = 3, tau = 0.2")
+    expect(caption(page)).to_contain_text("Results: 3 of 3 trials, seed 0, view = 3, tau = 0.2; QL, P, N")
     expect(page.locator(".verdict")).to_have_count(7)
     plain = page.locator("img.curves").get_attribute("src")
     field(page, "curves").select_option("single trials too")
     expect(page.locator("img.curves")).not_to_have_attribute("src", plain)
     type_in(page, τ=5)
-    expect(caption(page)).to_contain_text("tau = 0.2 (not the settings above)")
+    expect(caption(page)).to_contain_text(re.compile(r"tau = 0.2;.* \(not the settings above\)"))
 
     field(page, "method").select_option("NP")
     field(page, "trial").select_option("2")
@@ -138,7 +161,7 @@ def test_experiment_to_policy_to_command_line(page, tmp_path):
     expect(page.locator(".origin")).to_have_text(
         "300 episodes (seed 0, trial 2), view = 3, tau = 0.2; it does not use tau = 5.0"
     )
-    watched = page.locator(".board h3").inner_text()
+    watched = page.locator(".bar").get_attribute("aria-label")
     click(page, "Experiment", "Inspect this policy")
     expect_board(page, "hunter 1 at (3, 1), hunter 2 at (2, 4)")
 
@@ -155,17 +178,17 @@ def test_state_is_kept_across_pages_and_not_across_tabs(page, server):
     type_in(page, seed=7, episodes=200)
     expect(page.locator(".origin")).to_contain_text("200 episodes")
     click(page, "Step round", "Maze", "Watch")
-    expect_status(page, "episode 0, round 2: hunter 1 to move")
+    expect_status(page, "episode 1, round 2: hunter 1 to move")
     other = page.context.new_page()
     other.goto(server[0])
-    expect_status(other, "episode 0, round 1: hunter 1 to move")
+    expect_status(other, "episode 1, round 1: hunter 1 to move")
     expect(field(other, "seed")).to_have_value("0")
     page.bring_to_front()
 
     click(page, "Experiment")
     type_in(page, sampled_episodes=5)
     click(page, "Watch", "Step round")
-    expect_status(page, "episode 0, round 3: hunter 1 to move")
+    expect_status(page, "episode 1, round 3: hunter 1 to move")
     click(page, "Experiment")
     type_in(page, size=5)
     click(page, "Watch")
@@ -180,7 +203,8 @@ def test_files_load_and_their_names_stay_text(page, tmp_path):
     rules, chooser = Rules(size=5, view=3), page.locator("input[type=file]")
     save(Policy.random(rules), policy := tmp_path / "<img src=x onerror=boom()>{{1+1}}.csv")
     chooser.set_input_files(policy)
-    expect(page.locator(".board h3")).to_have_text(f"{policy.name}: {evaluate(rules)}")
+    expect(page.locator(".board h3")).to_have_text(policy.name)
+    expect(page.locator(".bar")).to_have_attribute("aria-label", str(evaluate(rules)))
     click(page, "Inspect")
     expect(page.locator(".readings caption").last).to_have_text(policy.name)
     click(page, "Watch")
@@ -232,14 +256,17 @@ def test_maze(page, tmp_path):
     click(page, "Maze")
     expect(page.get_by_role("button", name="left", exact=True)).to_be_disabled()
     click(page, "up", "right", "up", "right")
-    expect_status(page, "episode 0, step 4: reached GOAL")
+    expect_status(page, "episode 1, step 4: reached GOAL")
+    expect(page).to_have_url(re.compile(r"maze.step=4&maze.hand=1.up_2.right_3.up_4.right$"))
+    page.reload()
+    expect_status(page, "episode 1, step 4: reached GOAL")
     expect(page.locator(".by-hand button:enabled")).to_have_count(0)
     click(page, "Step")
     expect_board(page, "learner in cell 0")
     expect(page.locator(".by-hand button:enabled")).to_have_text(["up", "right"])
     field(page, "speed").fill("6")
     click(page, "Play")
-    expect_status(page, "episode 99, step 4: reached GOAL")
+    expect_status(page, "episode 100, step 4: reached GOAL")
     expect(page.locator(".trained")).to_contain_text("Training has ended after 100 episodes")
     expect(page.locator(".play")).to_have_text("Play")
     assert page.locator(".best").count() == 8
@@ -249,4 +276,12 @@ def test_maze(page, tmp_path):
     expect(page.locator(".best")).to_have_count(24)
     type_in(page, max_steps=3)
     click(page, "Step episode")
-    expect_status(page, "episode 0, step 3: given up")
+    expect_status(page, "episode 1, step 3: given up")
+
+    type_in(page, max_steps="", size=15)
+    expect(page.locator(".best")).to_have_count(224)
+    click(page, "Train to the end")
+    expect_status(page, "episode 100, step 232: reached GOAL")
+    expect(page.locator(".trained")).to_contain_text("took a longer way")
+    passages = [page.locator(each).get_attribute("d").count("M") for each in (".shortest", ".route")]
+    assert 34 == passages[0] < passages[1]

@@ -44,8 +44,14 @@ def test_taps_move_an_agent_and_swipes_scroll(visit):
 
 @pytest.mark.parametrize(("width", "height"), [(1280, 720), (375, 667), (667, 375)])
 def test_every_page_fits(visit, width, height):
-    page = visit(SMALL, **screen(width, height))
-    markers = {"Watch": ".board", "Inspect": ".history img", "Experiment": ".curves", "Export": ".preview"}
+    page = visit(f"{SMALL}&watch.episodes=500", **screen(width, height))
+    markers = {
+        "Watch": ".board",
+        "Inspect": ".history img",
+        "Compose": ".values",
+        "Experiment": ".curves",
+        "Export": ".preview",
+    }
     for name, marker in (markers | {"Maze": ".maze-curve img"}).items():
         click(page, name, *["Run"] * (name == "Experiment"))
         expect(page.locator(marker).first).to_be_visible()
@@ -53,6 +59,22 @@ def test_every_page_fits(visit, width, height):
         assert max(each["right"] for each in parts.evaluate_all(BOXES)) <= width
         if in_play := page.locator(".picture, .transport button").evaluate_all(BOXES):
             assert max(each["bottom"] for each in in_play) <= height, name
+
+
+def test_on_a_phone_the_buttons_stay_in_sight_results_are_signposted_and_maps_are_legible(visit):
+    page = visit(f"beside=P&move=72&{SMALL}", **screen(375, 667))
+    expect(page.locator(".chase")).to_be_in_viewport()
+    expect(button(page, "Next episode")).to_be_in_viewport(ratio=1)
+    click(page, "Experiment", "Run")
+    expect(page.locator("img.curves").first).to_be_visible()
+    expect(button(page, "See the results ↓")).to_be_in_viewport()
+    click(page, "See the results ↓")
+    expect(page.locator("img.curves").first).to_be_in_viewport()
+    click(page, "Inspect", "maps and loops")
+    assert (
+        page.locator("img.maps").evaluate("image => image.decode().then(() => image.width / image.naturalWidth)") > 0.75
+    )
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
 
 def test_the_keyboards_focus_is_visible(page):

@@ -1,5 +1,6 @@
 import gc
 import weakref
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
@@ -7,8 +8,9 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 from strategies import any_rules, random_policy, seeds
 
-from pursuit_mesa import Board, EpisodeBatch, Outcome, Policy, PursuitError, Rules
+from pursuit_mesa import ACTIONS, Board, EpisodeBatch, Outcome, Policy, PursuitError, Rules
 from pursuit_mesa.dashboard.logic.chase import is_chasing
+from pursuit_mesa.dashboard.logic.links import place_from, place_parts
 from pursuit_mesa.dashboard.logic.playback import Playback
 from pursuit_mesa.dashboard.logic.recipes import Recipe
 from pursuit_mesa.dashboard.logic.trained import Trained
@@ -25,10 +27,10 @@ def logs(game):
 
 def test_a_board_that_one_game_cannot_take_is_set_up_in_the_other(rules):
     playback = playing(Policy.random(Rules(size=5)), Policy.random(rules))
-    playback.place(0, (6, 6), side=1)
+    playback.put(0, (6, 6), side=1)
     assert [game.model.board.cells[0] for game in playback.games] == [(0, 4), (6, 6)]
     with pytest.raises(PursuitError, match="a cell of its own"):
-        playback.place(0, (2, 2))
+        playback.put(0, (2, 2))
 
 
 @given(any_rules(), seeds, st.integers(0, 40), st.integers(1, 12))
@@ -46,28 +48,36 @@ def test_back_leaves_no_trace_even_across_episodes(rules, seed, kept, undone):
         assert_frame_equal(ours, theirs)
 
 
-COMMANDS = st.lists(st.tuples(st.sampled_from(["agent", "round", "seek", "back", "place", "next"]), st.integers(0, 48)))
+COMMANDS = st.lists(
+    st.tuples(st.sampled_from(["agent", "round", "seek", "back", "place", "next", "hand"]), st.integers(0, 48))
+)
 
 
 @given(any_rules(sizes=(3, 4, 5), caps=(2, 9)), seeds, COMMANDS.filter(lambda commands: len(commands) > 8))
-def test_any_stepping_and_editing_leaves_a_truthful_log(rules, seed, commands):
+def test_any_stepping_and_editing_leaves_a_truthful_log_which_its_link_repeats(rules, seed, commands):
     playback = playing(Policy.random(rules), random_policy(rules, seed), seed=seed)
     for name, number in commands:
         if name == "place":
             before = playback.model.board
             try:
-                playback.place(number % 3, (number % rules.size, number // 7 % rules.size))
+                playback.put(number % 3, (number % rules.size, number // 7 % rules.size))
             except PursuitError:
                 assert playback.model.board == before
         elif name == "seek":
             playback.seek(number % 9)
         elif name == "back":
             playback.back()
+        elif name == "hand":
+            with suppress(PursuitError):  # the prey may have to flee
+                playback.step(action=ACTIONS[number % 5])
         elif name == "next":
             playback.next_episode()
         else:
             playback.step(whole_round=name == "round")
-    for game in playback.games:
+    linked = Playback.at(playback.policies, seed, place_from(place_parts(playback.place)))
+    for game, again in zip(playback.games, linked.games, strict=True):
+        assert (again.model.boards, +again.model.tally) == (game.model.boards, +game.model.tally)
+        assert_frame_equal(again.transitions(), game.transitions())
         log = game.transitions()
         assert not log.duplicated(["episode", "round", "hunter"]).any()
         finished = log[log["episode"].isin(log.dropna(subset="outcome")["episode"])].reset_index(drop=True)

@@ -1,5 +1,6 @@
 """A tab's state, without a browser."""
 
+from functools import partial
 from io import BytesIO
 from threading import Event
 from time import sleep
@@ -9,15 +10,18 @@ import pandas as pd
 import pytest
 import solara
 
-from pursuit_mesa import Dashboard, Experiment, Learning, MazeModel, Policy, PursuitError, Rules, add_prey
+from pursuit_mesa import Board, Dashboard, Experiment, Learning, MazeModel, Policy, PursuitError, Rules, add_prey
 from pursuit_mesa.dashboard.logic.recipes import Recipe
 from pursuit_mesa.dashboard.logic.trained import trained
 from pursuit_mesa.dashboard.pages.export import Export
 from pursuit_mesa.dashboard.state import player as player_module
 from pursuit_mesa.dashboard.state.address import address_of, lab_at
+from pursuit_mesa.dashboard.state.background import Answers, Background
 from pursuit_mesa.dashboard.state.form import Form
+from pursuit_mesa.dashboard.state.signals import Signal
 from pursuit_mesa.games.pursuit.prey import PREY
 from pursuit_mesa.learning.registry import LEARNERS
+from pursuit_mesa.support.cancel import checkpoint
 
 QUICK = "watch.episodes=20"
 
@@ -27,20 +31,74 @@ def settle(work):
         sleep(0.01)
 
 
+def answer(ask):
+    while (reply := ask()).busy:
+        sleep(0.01)
+    return reply
+
+
+def test_cancelling_work_does_not_cancel_the_page_that_it_is_drawing():
+    signal, work, drawn = Signal(), Background(), []
+
+    @solara.component
+    def Page():
+        number = signal.watch()
+        checkpoint()  # as in the exact chances that Inspect draws
+        drawn.append(number)
+
+    _, page = solara.render(Page(), handle_error=False)
+    work.start(lambda: (work.cancel(), signal.fire()))
+    settle(work)
+    page.close()
+    assert drawn == [0, 1]
+
+
+def test_only_the_latest_question_is_worked_on_and_answers_are_kept():
+    begun, go_on, asked = Event(), Event(), []
+
+    def square(number):
+        asked.append(number)
+        begun.set()
+        go_on.wait()
+        checkpoint()
+        return number**2
+
+    squares = Answers(square)
+    squares.ask(1)
+    begun.wait()
+    assert all(squares.ask(number).busy for number in range(2, 10))
+    go_on.set()
+    assert [answer(partial(squares.ask, number)).value for number in (9, 1, 9)] == [81, 1, 81]
+    assert asked == [1, 9, 1]
+
+
+def test_a_tick_that_was_sent_before_a_halt_makes_no_move():
+    player = lab_at("policy=random").player
+    player.set_up("fig6")
+    player.tick(False, player.halts - 1)
+    assert player.playback.position() == 0
+
+
 @pytest.mark.parametrize(
     ("query", "words"),
     [
         ("page=wach", "did you mean 'watch'"),
         ("colour=red", "unknown setting 'colour'"),
-        ("size=99", "size = '99'"),
-        ("watch.seed=-1", "seed = '-1'"),
-        ("maze.eta=2", "eta = '2'"),
+        ("size=99", "size cannot be “99”"),
+        ("watch.seed=-1", "seed cannot be “-1”"),
+        ("maze.eta=2", "η cannot be “2”"),
         ("policy=mine.csv", "load a file again"),
         ("policy=none", "unknown policy"),
-        ("beside=P&beside.trial=x", "trial = 'x'"),
-        ("board=1.1", "should look like"),
+        ("beside=P&beside.trial=x", "trial cannot be “x”"),
+        ("board=1.1", "look like"),
+        ("episode=0", "whole number from 1"),
+        ("episode=9999999", "too long"),
+        ("move=3&hand=up", "look like 1.up"),
+        ("move=3&hand=1.jump", "unknown action"),
+        ("maze.step=1&maze.hand=1.down", "no such move"),
+        ("order=PX", "blocks with sizes"),
         ("board=1.1_1.1_3.3_0", "a cell of its own"),
-        ("board=1.1_9.9_3.3_0", "from 0 to 6"),
+        ("board=1.1_9.9_3.3_0", "That board cannot be used: hunter 2 should have whole x and y from 0 to 6"),
     ],
 )
 def test_a_bad_part_of_a_link_is_named_and_left_out(query, words):
@@ -56,7 +114,7 @@ def test_a_link_holds_a_results_policy_with_its_own_settings():
     opened = lab_at(address_of(lab))
     assert (opened.alert.value, opened.page.value, opened.maze.model.maze.size) == ("", "Inspect", 4)
     assert opened.player.playback.policies[0].recipe == recipe
-    assert opened.player.playback.board == lab.player.playback.board != lab.player.playback.opening
+    assert opened.player.playback.board == lab.player.playback.board == Board((2, 0), (1, 3), (2, 2))
     assert opened.runner.form.value.rules == Rules(size=3, view=3)
 
 
@@ -64,18 +122,18 @@ def test_a_board_set_up_while_a_policy_trains_is_kept(monkeypatch):
     player, go_on = lab_at(QUICK).player, Event()
     monkeypatch.setattr(player_module, "trained", lambda recipe: go_on.wait() and trained(recipe))
     player.choose(0, "NP")
-    player.command("drag", [0, [0, 6], [1, 1]])
+    player.drag(0, (0, 6), (1, 1))
     go_on.set()
     settle(player.training)
     assert (player.playback.policies[0].recipe.name, player.playback.board.cells[0]) == ("NP", (1, 1))
 
 
-def test_a_policy_that_cannot_be_trained_leaves_the_menu(batch):
-    lab = lab_at(QUICK)
-    lab.player.catalogue.add_file("few", batch.positive[:10])
-    lab.player.choose(0, "N on few")
-    settle(lab.player.training)
-    assert (lab.player.choices[0], "0 negative" in lab.player.alert) == ("PN", True)
+def test_every_method_that_a_small_batch_is_offered_for_can_learn_from_it(batch):
+    catalogue = lab_at(QUICK).player.catalogue
+    catalogue.add_file("few", batch.positive[:40] + batch.negative[:2])
+    budgets = {name: trained(catalogue.recipe(name, Experiment(tries=2), 10_000)).episodes for name in catalogue.kept}
+    assert [budgets[f"{each} on few"] for each in ("P", "N", "planner")] == [40, 2, 42]
+    assert 20 <= budgets["PN on few"] <= 25
 
 
 def test_a_value_that_waits_for_another_is_taken_with_it():
@@ -115,7 +173,7 @@ def test_an_added_prey_is_offered_and_played(monkeypatch):
         return [0, 0, 0, 0, 1]
 
     lab = lab_at(f"{QUICK}&flee=asleep")
-    lab.player.command("round")
+    lab.player.step_round()
     assert "asleep" in lab.runner.form.fields["flee"].options
     assert lab.player.playback.model.history[-1].action == "stay"
 
@@ -123,17 +181,14 @@ def test_an_added_prey_is_offered_and_played(monkeypatch):
 def test_in_a_large_game_the_exact_chances_wait_to_be_asked_for(monkeypatch):
     monkeypatch.setattr("pursuit_mesa.dashboard.logic.trained.QUICK_STATES", 0)
     lab = lab_at("page=inspect&watch.episodes=21")
-    lab.inspector.train()
-    settle(lab.inspector.training)
-    assert not lab.inspector.has_chances
-    lab.inspector.reckon()
-    settle(lab.inspector.reckoning)
-    assert lab.inspector.has_chances
-    lab.player.command("round")
-    assert not lab.inspector.has_chances
-    lab.inspector.keep_reckoning()
-    settle(lab.inspector.reckoning)
-    assert lab.inspector.has_chances
+    policies = answer(lab.inspector.compared).value.policies
+    chances = partial(lab.inspector.has_chances, policies)
+    assert not answer(chances).value
+    lab.inspector.wants_chances.set(policies)
+    assert answer(chances).value
+    lab.player.step_round()
+    assert chances().busy
+    assert answer(chances).value
 
 
 def test_a_link_may_name_a_preset():
@@ -142,11 +197,11 @@ def test_a_link_may_name_a_preset():
 
 def test_a_download_takes_the_log_that_is_picked_before_the_page_is_drawn_again():
     lab = lab_at("policy=random")
-    for command in ("round", "round", "reset"):
-        lab.player.command(command)
+    for command in (lab.player.step_round, lab.player.step_round, lab.player.reset):
+        command()
     _, page = solara.render(Export(lab), handle_error=False)
     with page:  # holds drawing back
-        lab.pick("log", "earlier 1: random")
+        lab.pick("log", "earlier log 1: random")
         page.find(ipyvuetify.Html, children=["transitions.csv"]).widget.fire_event("click", {})
     page.close()
     assert pd.read_csv(BytesIO(lab.downloads.waiting.value[0].content()))["round"].tolist() == [1, 1, 2]

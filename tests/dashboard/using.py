@@ -66,5 +66,15 @@ def caption(page):
     return page.get_by_text("Results:")
 
 
+def boards(page):
+    """All that the boards show of a moment of play."""
+    labels = [each.get_attribute("aria-label") for each in page.locator(".picture > svg").all()]
+    return labels, page.locator(".status, .tally, .previous").all_inner_texts()
+
+
+def upload(page, path):
+    page.locator("input[type=file]").set_input_files(path)
+
+
 def alert(page):
     return page.locator(".alert:visible")

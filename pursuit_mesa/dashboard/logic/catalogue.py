@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
-from pursuit_mesa.dashboard.logic.recipes import RANDOM, Recipe
+from pursuit_mesa.dashboard.logic.recipes import Recipe
+from pursuit_mesa.dashboard.logic.words import RANDOM
 from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.files.saved import Saved
-from pursuit_mesa.learning.settings import Learning
+from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.training.method import METHODS
 
 
@@ -29,12 +30,22 @@ class PolicyCatalogue:
         return self._keep(f"{recipe.method}, {recipe.episodes:,} episodes, trial {recipe.trial}", recipe)
 
     def add_file(self, name: str, thing: Saved) -> str:
-        """Keep a table, or the methods that learn from a batch. Returns its name, or that of P."""
+        """Keep a table, or each method that can learn from a batch. Returns the name of the first."""
         recipe = Recipe.of_file(name, thing)
-        if recipe.is_ready_made:
+        if not isinstance(thing, EpisodeBatch):
             return self._keep(name, recipe)
-        methods = [each for each, method in METHODS.items() if method.demand(1, Learning())]
-        return {each: self._keep(f"{each} on {name}", replace(recipe, method=each)) for each in methods}["P"]
+        has = len(thing.positive), len(thing.negative), len(thing)
+        if not any(has[:2]):
+            raise PursuitError(
+                f"{name} has no episode that ended in a success or a failure, so there is nothing to replay"
+            )
+        names = []
+        for method in sorted(METHODS, key=lambda method: method not in ("P", "N")):
+            demand = Experiment().run(method, 10_000).demand
+            is_supplied = demand and all(there or not needed for needed, there in zip(demand, has, strict=True))
+            if is_supplied and _is_possible(recipe.experiment, method):
+                names.append(self._keep(f"{method} on {name}", replace(recipe, method=method)))
+        return names[0]
 
     def _keep(self, name: str, recipe: Recipe) -> str:
         """A name that is taken gets a number."""
@@ -44,3 +55,11 @@ class PolicyCatalogue:
             unique = f"{name} ({number})"
         self.kept[unique] = recipe
         return unique
+
+
+def _is_possible(experiment: Experiment, method: str) -> bool:
+    try:
+        experiment.run(method, 1).require_possible()
+    except PursuitError:
+        return False
+    return True

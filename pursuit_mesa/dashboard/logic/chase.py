@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from pursuit_mesa.dashboard.logic.views import situation
 from pursuit_mesa.engine.exact import evaluate
 from pursuit_mesa.games.pursuit.board import ACTIONS
 from pursuit_mesa.games.pursuit.mechanics import prey_options
@@ -17,7 +18,7 @@ class Chase(NamedTuple):
     @classmethod
     def of(cls, model: PursuitModel) -> "Chase":
         rest = model.rules.replace(max_rounds=model.rules.max_rounds - model.round + 1)
-        return cls(model.round, evaluate(rest, model.policy, model.board).timeout)
+        return cls(model.round, evaluate(rest, model.policy, situation(model)).timeout)
 
     @property
     def is_endless(self) -> bool:

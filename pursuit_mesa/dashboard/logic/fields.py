@@ -1,14 +1,22 @@
 """Settings as named texts, for forms and links. All of it comes from the settings classes."""
 
+import re
 from collections.abc import Mapping
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, NamedTuple, TypeVar
 
 from pydantic.fields import FieldInfo
 
+from pursuit_mesa.experiments.conditions import Conditions
+from pursuit_mesa.games.catalogue import GAMES
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.learning.registry import LEARNERS
 from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.support.errors import unknown
 from pursuit_mesa.support.settings import Settings
+from pursuit_mesa.tables.game import Game
 
 Built = TypeVar("Built", bound=Settings)
 
@@ -30,12 +38,19 @@ def fields_of(settings: Settings, group: str = "") -> dict[str, Field]:
     kind, values, nested = type(settings), settings.flat(), dict[str, Field]()
     for name, value in settings:
         nested |= fields_of(value, name) if isinstance(value, Settings) else {}
+    nested = {name: each._replace(value=values.get(name, each.value)) for name, each in nested.items()}  # lists as JSON
     own = sorted(kind.model_fields.keys() & values, key=[*kind.__annotations__, *kind.model_fields].index)
     fields = {name: _field(group, values[name], kind.model_fields[name], kind.choices(name)) for name in own}
     if isinstance(settings, Learning):
         declared = kind.flat_fields() | LEARNERS[settings.learner].parameters
         for name, value in (dict(settings.parameters) | settings.learner_parameters).items():
             fields.setdefault(name, _field("learner", value, declared[name], [])._replace(belongs_to="learner"))
+    if isinstance(settings, Game):  # its own settings go when another game is picked
+        brought = {
+            name: each._replace(belongs_to="game") for name, each in fields.items() if name not in Game.model_fields
+        }
+        games = list(dict.fromkeys([*GAMES, *_gymnasium_ids(), settings.name]))
+        fields = {"game": Field(group, settings.name, _summary(settings), games)} | brought | fields | brought
     return fields | nested
 
 
@@ -45,9 +60,22 @@ def changed_texts(settings: Settings) -> dict[str, str]:
 
 def from_texts(kind: type[Built], texts: Mapping[str, str]) -> Built:
     """Settings that are not named, or are left empty, keep their defaults."""
-    for name in texts.keys() - {*kind.flat_fields(), "preset"}:
-        raise unknown("setting", name, kind.flat_fields())
+    known = kind.flat_fields(texts.get("game") or Rules) if issubclass(kind, Conditions) else kind.flat_fields()
+    for name in texts.keys() - {*known, "preset"}:
+        raise unknown("setting", name, known)
     return kind(**{name: text for name, text in texts.items() if text})
+
+
+@cache
+def _gymnasium_ids() -> list[str]:
+    """Those of Gymnasium's own environments that have a table of transitions. A link may name any other."""
+    if find_spec("gymnasium") is None:
+        return []
+    return [name for name in import_module("gymnasium").registry if re.match("FrozenLake|CliffWalking|Taxi", name)]
+
+
+def _summary(game: Game) -> str:
+    return (type(game).__doc__ or "").strip().split("\n")[0]
 
 
 def _field(group: str, value: Any, info: FieldInfo, choices: list[str]) -> Field:
@@ -57,4 +85,4 @@ def _field(group: str, value: Any, info: FieldInfo, choices: list[str]) -> Field
 def _text(value: Any) -> str:
     if isinstance(value, tuple):
         return ", ".join(map(str, value))
-    return "" if value is None else str(value).removesuffix(".0")
+    return "" if value is None else str(value).removesuffix(".0" if isinstance(value, float) else "")

@@ -1,4 +1,4 @@
-"""One policy playing on a Mesa model, with a record of its moves so that they can be taken back."""
+"""One policy playing on a Mesa model, with a record of its latest episodes so that they can be taken back."""
 
 from collections import deque
 from typing import NamedTuple
@@ -7,27 +7,27 @@ import pandas as pd
 
 from pursuit_mesa.dashboard.logic.chase import Chase, is_chasing
 from pursuit_mesa.dashboard.logic.trained import Trained
-from pursuit_mesa.data.qtable import QTable
+from pursuit_mesa.games.pursuit.board import Board
 from pursuit_mesa.games.pursuit.starts import Start
-from pursuit_mesa.simulation.history import Bookmark, bookmark, restore
-from pursuit_mesa.simulation.model import PursuitModel
+from pursuit_mesa.simulation.model import Bookmark, PursuitModel
+from pursuit_mesa.tables.outcomes import Outcome
 
 LOG_LIMIT = 50_000  # transitions of earlier episodes
 EPISODES_BACK = 20
 
 
-class EarlierEpisode(NamedTuple):
+class PlayedEpisode(NamedTuple):
     last_move: Bookmark
-    ending: str
+    boards: list[Board]
+    outcome: Outcome | None
+    round: int
 
 
 class RecordedGame:
     def __init__(self, policy: Trained, seed: int) -> None:
-        table, tau = policy.table, policy.recipe.used.evaluation_tau
-        table = table.copy() if isinstance(table, QTable) and tau is None else policy.policy
-        self.policy, self.model = policy, PursuitModel(policy.rules, table, rng=seed, log_limit=LOG_LIMIT)
-        self.seen: list[str] = []  # this episode's moves, with those that were taken back
-        self._earlier: deque[EarlierEpisode] = deque(maxlen=EPISODES_BACK)
+        self.policy = policy
+        self.model = PursuitModel(policy.board_rules, policy.policy, rng=seed, log_limit=LOG_LIMIT)
+        self._earlier: deque[PlayedEpisode] = deque(maxlen=EPISODES_BACK)
         self._chase: Chase | None = None
 
     @property
@@ -35,46 +35,50 @@ class RecordedGame:
         return self._chase if self._chase and self._chase.is_endless else None
 
     @property
-    def previous(self) -> EarlierEpisode | None:
+    def previous(self) -> PlayedEpisode | None:
         """The episode before this one, unless the model was stepped past it from outside."""
         latest = self._earlier[-1] if self._earlier else None
         return latest if latest and latest.last_move.episode == self.model.episode - 1 else None
 
     @property
+    def last_played(self) -> PlayedEpisode | None:
+        """This episode so far, or the one before if this one has no move yet."""
+        model = self.model
+        return (
+            PlayedEpisode(model.bookmark(), model.boards, model.outcome, model.round)
+            if model.history
+            else self.previous
+        )
+
+    @property
     def has_log(self) -> bool:
         return bool(self.model.episode or self.model.history)
 
-    def note(self) -> None:
-        """Call after the model has changed. A move that departs from those seen replaces them."""
-        actions = [each.action for each in self.model.history]
-        if actions != self.seen[: len(actions)]:
-            self.seen = actions
+    def look_for_chase(self) -> None:
+        """Call after the model has changed."""
         if not is_chasing(self.model):
             self._chase = None
         elif self._chase is None or self._chase.round > self.model.round:
             self._chase = Chase.of(self.model)
 
-    def seek(self, moves: int) -> None:
-        if moves < len(self.model.history):
-            self.model.rewind(moves)
-        for action in self.seen[len(self.model.history) : moves]:
-            self.model.step_agent(action)
-        self.note()
+    def go_to(self, move: int, by_hand: dict[int, str]) -> None:
+        """Rewind or play on until the episode is so many moves old, or over. The seed repeats the other moves."""
+        model = self.model
+        if move < len(model.history):
+            model.rewind(move)
+        while model.outcome is None and len(model.history) < move:
+            model.step_agent(by_hand.get(len(model.history)))
 
     def begin(self, start: Start) -> None:
-        model = self.model
-        ending = EarlierEpisode(bookmark(model), f"{model.outcome or 'cut off'} in round {model.round:,}")
-        model.new_episode(start)
-        if ending.last_move.actions:
-            self._earlier.append(ending)
-        self.seen, self._chase = [], None
+        ending = self.last_played if self.model.history else None
+        self.model.new_episode(start)
+        self._earlier.extend([ending] if ending else [])
+        self._chase = None
 
     def reopen_previous(self) -> None:
         """Go back to the last move of the episode before."""
         if self.previous:
-            restore(self.model, self._earlier.pop().last_move)
-            self.seen = []
-            self.note()
+            self.model.restore(self._earlier.pop().last_move)
 
     def transitions(self) -> pd.DataFrame:
         """The log as it stands, with the episode under way marked `partial`."""

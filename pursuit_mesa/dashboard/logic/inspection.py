@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -11,13 +11,18 @@ from matplotlib.figure import Figure
 from pursuit_mesa.dashboard.logic.recipes import Recipe
 from pursuit_mesa.dashboard.logic.trained import Trained
 from pursuit_mesa.dashboard.logic.value_curves import ValueHistory, value_curves
+from pursuit_mesa.dashboard.logic.views import situation
+from pursuit_mesa.dashboard.logic.words import describe
 from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.figures.board import Chances, Patch
-from pursuit_mesa.games.pursuit.board import ACTIONS, Board, Cell, Outcome
+from pursuit_mesa.games.pursuit.board import ACTIONS, Board, Cell
 from pursuit_mesa.games.pursuit.mechanics import judge, move, prey_options
 from pursuit_mesa.games.pursuit.rules import Rules
-from pursuit_mesa.games.pursuit.views import View, cells_in_sight, see
+from pursuit_mesa.games.pursuit.views import cells_in_sight
+from pursuit_mesa.simulation.model import PursuitModel
+from pursuit_mesa.tables.outcomes import Outcome
+from pursuit_mesa.tables.tables import Starts
 
 COMPARED = ("P", "PN", "NP", "QL")
 AT_ONCE: dict[tuple[Outcome, ...], Patch] = {
@@ -32,30 +37,50 @@ class Reading(NamedTuple):
     """One policy on one board. The lists have an entry for each action."""
 
     name: str
+    method: str  # empty for a ready-made table
     visits: int | None
     values: list[float] | None
     probabilities: list[float]
     chances: list[Chances] | None
 
 
-def comparisons(recipe: Recipe, experiment: Experiment, episodes: int) -> list[Recipe]:
-    """The paper's methods on the same episodes and settings, and this recipe if it is another.
+def beside(recipe: Recipe, method: str, experiment: Experiment, episodes: int) -> Recipe:
+    """Another method on the same episodes and settings as this recipe.
 
-    A ready-made table has neither, so beside it they are trained as `experiment` says.
+    A ready-made table has neither, so beside it a method is trained as `experiment` says.
     """
-    like = recipe.under(experiment, episodes) if recipe.is_ready_made else recipe
-    return list(dict.fromkeys([*(replace(like, method=method) for method in COMPARED), recipe]))
+    return replace(recipe.under(experiment, episodes) if recipe.is_ready_made else recipe, method=method)
 
 
-def read(trained: Trained, board: Board, round_: int, with_chances: bool = True) -> Reading:
-    view, hunter, table = see(trained.rules, board, board.turn), board.turn, trained.table
+def comparisons(recipe: Recipe, experiment: Experiment, episodes: int) -> list[Recipe]:
+    """The paper's methods beside this recipe, and the recipe itself if it is another."""
+    return list(dict.fromkeys([*(beside(recipe, method, experiment, episodes) for method in COMPARED), recipe]))
+
+
+class Moment(NamedTuple):
+    """A hunter's turn."""
+
+    hunter: int
+    view: Any
+    start: Board | Starts  # for exact chances from here on
+    round: int
+
+    @classmethod
+    def of(cls, model: PursuitModel) -> "Moment":
+        hunter = model.board.turn
+        return cls(hunter, model.hunters[hunter].view, situation(model), model.round)
+
+
+def read(trained: Trained, moment: Moment, with_chances: bool = True) -> Reading:
+    (hunter, view, start, round_), table = moment, trained.table
     learns, actions = not trained.is_random(hunter), range(len(ACTIONS))
     return Reading(
         trained.recipe.name,
+        trained.recipe.known_method,
         int(trained.trace.visits[table.row(view, hunter)]) if learns and trained.trace else None,
         table.at(view, hunter).tolist() if learns and isinstance(table, QTable) else None,
         trained.policy.at(view, hunter).tolist(),
-        [trained.outlook().of_action(board, action, round_) for action in actions] if with_chances else None,
+        [trained.outlook().of_action(start, action, round_) for action in actions] if with_chances else None,
     )
 
 
@@ -92,28 +117,16 @@ def endings(rules: Rules, board: Board, action: int) -> set[Outcome]:
 def partner_map(trained: Trained, board: Board, action: int, round_: int, to_the_end: bool) -> dict[Cell, Patch]:
     """What an action leads to for each hiding place: at once by the rules, or in the end under a policy."""
     patches: dict[Cell, Patch] = {}
-    for cell, each in hiding_places(trained.rules, board).items():
+    for cell, each in hiding_places(trained.board_rules, board).items():
         if to_the_end:
             chances = trained.outlook().of_action(each, action, round_)
             patches[cell] = chances, f"{chances[Outcome.SUCCESS.code]:.0%}"
         else:
-            patches[cell] = AT_ONCE[tuple(sorted(endings(trained.rules, each, action)))]
+            patches[cell] = AT_ONCE[tuple(sorted(endings(trained.board_rules, each, action)))]
     return patches
 
 
-def describe(view: View) -> str:
-    """Offsets are put in words, as a pair of numbers would be read as a cell."""
-
-    def way(dx: int, dy: int) -> str:
-        legs = ((dx, "right" if dx > 0 else "left"), (dy, "up" if dy > 0 else "down"))
-        return ", ".join(f"{abs(length)} {direction}" for length, direction in legs if length)
-
-    partner = "the partner" if len(view.partners) == 1 else "a partner"
-    partners = [f"{partner} {way(*each)}" for each in view.partners if each] or ["no partner"]
-    return " and ".join([f"the prey {way(*view.prey)}" if view.prey else "no prey", *partners])
-
-
-def value_history(policies: Sequence[Trained], view: View, hunter: int) -> Figure | None:
+def value_history(policies: Sequence[Trained], view: Any, hunter: int) -> Figure | None:
     """One view's Q-values against the episodes learned from, for each policy that has such a history."""
     histories = [
         ValueHistory(
@@ -125,4 +138,8 @@ def value_history(policies: Sequence[Trained], view: View, hunter: int) -> Figur
         for each in policies
         if (trace := each.trace) and len(trace.values) > 1 and not each.is_random(hunter)
     ]
-    return value_curves(histories, f"Q-values when hunter {hunter + 1} sees {describe(view)}") if histories else None
+    return (
+        value_curves(histories, f"Q-values when hunter {hunter + 1} sees {describe(view, policies[0].rules)}")
+        if histories
+        else None
+    )

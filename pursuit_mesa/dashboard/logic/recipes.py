@@ -1,8 +1,11 @@
 """How a single policy is made."""
 
+from bisect import bisect_left
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
+from pursuit_mesa.dashboard.logic.words import RANDOM
 from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable
@@ -11,12 +14,12 @@ from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.experiments.run import Run
 from pursuit_mesa.experiments.trial import Trial
 from pursuit_mesa.files.saved import Saved
-from pursuit_mesa.games.pursuit.prey import PREY
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.learning.settings import Learning
-from pursuit_mesa.support.plugins import Code
-from pursuit_mesa.training.method import method_label
+from pursuit_mesa.support.plugins import RegisteredCode
+from pursuit_mesa.training.method import Demand, method_label
 
-RANDOM = "random"
+KEPT_EPISODES = 30_000  # the largest budget whose batch is kept
 
 
 @dataclass(frozen=True)
@@ -43,8 +46,8 @@ class Recipe:
         elif self.method == RANDOM:
             used = Conditions(rules=experiment.rules, evaluation_rounds=experiment.evaluation_rounds)
         else:
-            ignored = {"evaluation_episodes": 1} | ({} if self.given is None else {"expertise": 0})
-            used = self.run.effective().replace(**ignored)
+            ignored = ["evaluation_episodes", *["expertise"] * (self.given is not None)]
+            used = self.run.effective().without(ignored)
         object.__setattr__(self, "used", used)
         object.__setattr__(self, "_seed_and_code", (experiment.seed, *(each.digest() for each in self.added_code)))
 
@@ -58,9 +61,13 @@ class Recipe:
         return self.experiment.run(self.method, self.episodes)
 
     @property
-    def added_code(self) -> list[Code]:
-        prey = PREY[self.experiment.rules.flee].code
-        return self.run.added_code() if self.is_trained else [prey] * (not prey.is_ours)
+    def added_code(self) -> list[RegisteredCode]:
+        game = self.experiment.rules.code
+        return self.run.added_code() if self.is_trained else [game] * (not game.is_ours)
+
+    @property
+    def has_board(self) -> bool:
+        return isinstance(self.experiment.rules, Rules)
 
     @property
     def is_ready_made(self) -> bool:
@@ -78,15 +85,39 @@ class Recipe:
     def name(self) -> str:
         return self.source if self.is_ready_made else method_label(self.method)
 
+    @property
+    def known_method(self) -> str:
+        return "" if self.is_ready_made else self.method
+
     def under(self, experiment: Experiment, episodes: int) -> "Recipe":
-        """A file's recipe under the current settings. The rules stay the file's."""
-        recipe = Recipe(experiment.replace(rules=self.experiment.rules), self.method, episodes)
+        """A file's recipe under the current settings but the file's rules. A small batch gives what it has."""
+        rules = self.experiment.rules
+        recipe = Recipe(experiment.without(experiment.rules.flat()).replace(rules=rules), self.method, episodes)
         if not isinstance(self.given, EpisodeBatch):
             return recipe
-        demand = recipe.run.demand
-        available = len(self.given if demand and demand.of_any_class else self.given.positive)
-        episodes = min(episodes, available or episodes)  # a small batch gives all that P can use
-        return replace(recipe, episodes=episodes, given=self.given, source=self.source)
+        batch, most = self.given, min(episodes, len(self.given.positive) or episodes)  # so that orders share a budget
 
-    def new_trial(self) -> Trial:
-        return Trial(self.experiment.seed, self.trial, self.given if isinstance(self.given, EpisodeBatch) else None)
+        def is_too_many(episodes: int) -> bool:
+            demand = replace(recipe, episodes=episodes).run.demand or Demand()
+            has = len(batch.positive), len(batch.negative), len(batch)
+            return any(needed > there for needed, there in zip(demand, has, strict=True))
+
+        most = episodes if (recipe.run.demand or Demand()).of_any_class else most
+        episodes = bisect_left(range(1, most + 1), True, key=is_too_many) or episodes
+        return replace(recipe, episodes=episodes, given=batch, source=self.source)
+
+    def new_trial(self, keep_episodes: bool = True) -> Trial:
+        """A small batch that it collects is kept for the next recipe of the same trial."""
+        trial, run = self.experiment.trial(self.trial), self.run
+        if isinstance(self.given, EpisodeBatch):
+            trial.batch = self.given
+        elif keep_episodes and run.demand and self.episodes <= KEPT_EPISODES:
+            run.require_possible()
+            kept = _kept_trial(self.experiment.seed, self.trial, run.rules.code.digest())
+            trial.batch = kept.episodes_for([run.effective()])
+        return trial
+
+
+@lru_cache(maxsize=2)
+def _kept_trial(seed: int, number: int, code_of_game: str) -> Trial:
+    return Trial(seed, number)

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from pursuit_mesa.dashboard.logic.inspection import Moment
 from pursuit_mesa.dashboard.logic.recipes import Recipe
 from pursuit_mesa.dashboard.logic.trained import Trained
-from pursuit_mesa.games.pursuit.board import Board
-from pursuit_mesa.games.pursuit.views import see
+from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.support.plugins import plugins_of
+from pursuit_mesa.tables.tables import Starts
 
 SNIPPET = """\
 from pursuit_mesa import ACTIONS, Board, Experiment, Outlook, Policy, QTable, View, load, load_plugin
@@ -15,18 +16,18 @@ from pursuit_mesa import ACTIONS, Board, Experiment, Outlook, Policy, QTable, Vi
 tables = {{
 {tables}
 }}
-board = {board!r}
-view = {view!r}
+board = {board}
+hunter, view = {hunter}, {view!r}
 for name, (table, rules, tau) in tables.items():
     policy = table.policy(tau) if isinstance(table, QTable) else table
     outlook = Outlook(rules, policy)
-    values = table.at(view, board.turn) if isinstance(table, QTable) else [None] * 5
-    for action, value, picks in zip(ACTIONS, values, policy.at(view, board.turn)):
+    values = table.at(view, hunter) if isinstance(table, QTable) else [None] * 5
+    for action, value, picks in zip(ACTIONS, values, policy.at(view, hunter)):
         print(name, action, value, picks, *outlook.of_action(board, action, {round_}))
 """
 
 
-def snippet(policies: Sequence[Trained], board: Board, round_: int) -> str:
+def snippet(policies: Sequence[Trained], moment: Moment) -> str:
     """All but a ready-made table share the first policy's experiment and trial."""
     first = policies[0].recipe
     settings = first.experiment.departing() | {"seed": first.experiment.seed}
@@ -34,15 +35,20 @@ def snippet(policies: Sequence[Trained], board: Board, round_: int) -> str:
     setup = [f"load_plugin({plugin!r})" for plugin in plugins_of(added)]
     setup += [f"experiment = Experiment({', '.join(f'{name}={value!r}' for name, value in settings.items())})"]
     if any(each.recipe.is_from_batch for each in policies):
-        setup += [f"trial = experiment.trial({first.trial})", f"trial.batch = load({first.source!r})"]
+        setup += [f"trial = experiment.trial({first.trial})", f"trial.batch = load({first.source!r}, experiment.rules)"]
     tables = "\n".join(f"    {each.recipe.name!r}: ({_entry(each.recipe)})," for each in policies)
-    view = see(policies[0].rules, board, board.turn)
-    return SNIPPET.format(setup="\n".join(setup), tables=tables, board=board, view=view, round_=round_)
+    hunter, view, start, round_ = moment
+    board = repr(start)
+    if isinstance(start, Starts):
+        setup.insert(0, "from pursuit_mesa.tables.tables import Starts")
+        board = f"Starts.of([{start.nodes[0]}], mover={start.mover})  # the board with the hunters' past, by its number"
+    return SNIPPET.format(setup="\n".join(setup), tables=tables, board=board, hunter=hunter, view=view, round_=round_)
 
 
 def _entry(recipe: Recipe) -> str:
     if recipe.is_ready_made:
-        return f"table := load({recipe.source!r}), table.rules, None"
+        tau = f", tau={recipe.given.learning.tau}" if isinstance(recipe.given, QTable) else ""
+        return f"load({recipe.source!r}, experiment.rules{tau}), experiment.rules, None"
     if recipe.is_from_batch:
         table = f"trial.train(experiment.run({recipe.method!r}, {recipe.episodes}))"
     elif recipe.is_trained:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pursuit_mesa.dashboard.logic.recipes import Recipe
 from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable
-from pursuit_mesa.training.method import METHODS
+from pursuit_mesa.training.method import METHODS, class_switches
 from pursuit_mesa.training.steps import steps_of
 
 SNAPSHOTS, SNAPSHOT_BYTES = 40, 8_000_000  # at most, of one table's history
@@ -25,13 +25,13 @@ def trace_of(recipe: Recipe, table: QTable | Policy) -> Trace:
     """Found by training again with stops on the way."""
     run, zeros = recipe.run.effective(), np.zeros(table.array.shape, np.float32)
     trace = Trace(
-        np.zeros(len(zeros), np.int64), [0], [zeros], METHODS[run.method].switches(run.episodes, run.learning)
+        np.zeros(len(zeros), np.int64), [0], [zeros], class_switches(METHODS[run.method], run.episodes, run.learning)
     )
     evenly = np.linspace(0, run.episodes * run.learning.passes, min(SNAPSHOTS, 2 + SNAPSHOT_BYTES // zeros.nbytes) + 1)
     stops = sorted({*evenly.round().astype(int).tolist(), *trace.switches} - {0})
-    rows = table.rows(run.rules)[: run.rules.hunters - run.learning.random_hunters]
+    like = QTable(run.rules, run.learning.replace(shared=table.shared))  # a table with the same rows
     for snapshot in recipe.new_trial().snapshots(run, stops):
-        for steps in steps_of(snapshot.latest, rows):
+        for steps in steps_of(snapshot.latest, like):
             trace.visits[:] += np.bincount(steps["row"], minlength=len(zeros))
         if isinstance(snapshot.table, QTable) and any(trace.episodes[-1] < each <= snapshot.episodes for each in stops):
             trace.episodes.append(snapshot.episodes)

@@ -5,15 +5,19 @@ from functools import cache, lru_cache
 from typing import Any
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from pursuit_mesa.analysis.diagnosis import diagnose
 from pursuit_mesa.analysis.outlook import Outlook
 from pursuit_mesa.dashboard.logic.recipes import Recipe
 from pursuit_mesa.dashboard.logic.trace import Trace, trace_of
-from pursuit_mesa.data.policy import Policy
+from pursuit_mesa.data.policy import Policy, as_policy
 from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.engine.exact import evaluate
-from pursuit_mesa.experiments.learning_curve import learning_curve
+from pursuit_mesa.experiments.learning_curve import learning_curve, plot_learning_curve
+from pursuit_mesa.games.pursuit.rules import Rules, require_pursuit
+from pursuit_mesa.support.errors import PursuitError
+from pursuit_mesa.tables.game import Game
 from pursuit_mesa.training.method import last
 
 QUICK_STATES = 50_000  # up to here, which takes in every game of two hunters, exact figures keep up with a click
@@ -29,14 +33,19 @@ class Trained:
             self.episodes = min(learned, recipe.episodes)  # a method may stop short, and passes count none twice
         else:
             self.table = recipe.given if isinstance(recipe.given, QTable | Policy) else Policy.random(self.rules)
-        table = self.table
-        self.policy = table.policy(recipe.used.evaluation_tau) if isinstance(table, QTable) else table
+        self.table = _as_scored(self.table, self.rules, recipe.used.evaluation_tau)
+        self.policy = as_policy(self.table)
         self.score = evaluate(self.rules, self.policy)
         self.is_quick = self.rules.states <= QUICK_STATES
         self.trace: Trace | None = None
         self.outlook = cache(lambda: Outlook(self.rules, self.policy))
         self.diagnosis = cache(lambda: diagnose(self.rules, self.policy))
         self.learning_curve = cache(self._learning_curve)
+
+    @property
+    def board_rules(self) -> Rules:
+        """`rules`, for what only the pursuit can do."""
+        return require_pursuit(self.rules, "a board")
 
     def describe(self, asked: Mapping[str, Any] | None = None) -> str:
         """What it is trained on and under, and which of the settings `asked` for are no part of that."""
@@ -56,8 +65,23 @@ class Trained:
         if self.trace is None and self.recipe.is_trained:
             self.trace = trace_of(self.recipe, self.table)
 
+    def maps_figure(self) -> Figure:
+        return self.diagnosis().plot()
+
+    def learning_figure(self) -> Figure:
+        if not self.recipe.is_trained:
+            raise PursuitError(f"{self.recipe.name} was not trained here, so it has no learning curve.")
+        return plot_learning_curve(self.learning_curve(), f"The exact score of {self.recipe.name} as it learns")
+
     def _learning_curve(self) -> pd.DataFrame:
         return learning_curve(self.recipe.new_trial(), self.recipe.run, 100 if self.is_quick else 10)
+
+
+def _as_scored(table: QTable | Policy, rules: Game, tau: float | None) -> QTable | Policy:
+    """The table with the rules and the temperature of its score, so that its file loads as the same policy."""
+    if isinstance(table, Policy):
+        return Policy(rules, table.array_under(rules), table.seed)
+    return QTable(rules, table.learning if tau is None else table.learning.replace(tau=tau), table.array, table.seed)
 
 
 trained = lru_cache(maxsize=24)(Trained)

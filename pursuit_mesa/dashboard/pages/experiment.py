@@ -7,24 +7,34 @@ from typing import Any
 import solara
 
 from pursuit_mesa.dashboard.logic.recipes import Recipe
+from pursuit_mesa.dashboard.logic.words import counted, label_of
+from pursuit_mesa.dashboard.state.exports import CURVES, shows_single_trials
 from pursuit_mesa.dashboard.state.lab import Lab
-from pursuit_mesa.dashboard.state.runner import ExperimentRunner
-from pursuit_mesa.dashboard.widgets import Button, FormFields, alert, box, html, image, menu, pick_menu, text
-from pursuit_mesa.experiments.comparing import as_text
+from pursuit_mesa.dashboard.state.runner import ExperimentRunner, KeptRun
+from pursuit_mesa.dashboard.widgets import (
+    Button,
+    FormFields,
+    Jump,
+    alert,
+    box,
+    glossary,
+    html,
+    image,
+    menu,
+    pick_menu,
+    text,
+)
 from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.experiments.results import Results
 from pursuit_mesa.paper.presets import FIT_NOTE
 from pursuit_mesa.training.method import method_label
-
-CURVES = ("means", "single trials too")
 
 
 @solara.component
 def ExperimentPage(lab: Lab) -> None:
     text(
         "Train every method at every budget of episodes, trial after trial, and score each policy exactly. "
-        "Press Run, then change one setting and run again. The fit is the reading that comes closest to the paper's "
-        "tables: a right angle succeeds, and only hunter 1 learns.",
+        "Press Run, then change one setting and run again.",
         "intro",
     )
     Controls(lab.runner)  # above the fields, where no message can move them from under a click
@@ -35,26 +45,46 @@ def ExperimentPage(lab: Lab) -> None:
 @solara.component
 def Controls(runner: ExperimentRunner) -> None:
     runner.changed.watch()
-    busy = runner.running.busy
+    busy, done = runner.running.busy, runner.trials_done.value
     with box("line"):
         Button("Run", runner.run_form, "primary", disabled=busy)
-        Button("Cancel", runner.running.cancel, disabled=not busy)
+        Button("Cancel", runner.cancel, disabled=not busy)
         Button("Default settings", partial(runner.use_settings, Experiment()))
-        Button("The fit's settings", lambda: runner.use_settings(runner.form.value.replace(preset="fit")))
+        Button(
+            "The fit's settings", lambda: runner.use_settings(runner.form.value.replace(game="pursuit", preset="fit"))
+        )
         if busy:
-            html("progress")(attributes={"value": runner.trials_done, "max": runner.latest.trials})
-            text(f"{runner.trials_done} of {runner.latest.trials} trials", "progress-text")
+            html("progress")(attributes={"value": done, "max": runner.latest.trials})
+            text(f"{done} of {counted(runner.latest.trials, 'trial')}", "progress-text")
+        if runner.history:
+            Jump(label="See the results ↓", target=".results")
     alert(runner.error.value)
+    text(runner.note.value, "caution", "cancelled")
 
 
 @solara.component
 def Settings(runner: ExperimentRunner) -> None:
-    runner.form.changed.watch()
+    form = runner.form
+    form.changed.watch()
+    reply = runner.refusals.ask(form.value)
+    marks = reply.value or {}
     with box("settings"):
-        for group in dict.fromkeys(field.group for field in runner.form.fields.values()):
+        for group in dict.fromkeys(field.group for field in form.fields.values()):
             with html("section")(attributes={"aria-label": group or "protocol"}):
                 text(group or "protocol", tag="h4")
-                FormFields(runner.form, runner.check, group)
+                FormFields(form, partial(runner.error.set, ""), group, marks)
+    alert(" ".join([reply.error, *(words for name, words in marks.items() if name not in form.fields)]).strip())
+    text(_unused(form.value), "caution", "unused")
+    glossary(form.value.methods)
+    text(
+        "The fit is the reading closest to the paper's tables: a right angle succeeds, and only hunter 1 learns.",
+        "muted",
+    )
+
+
+def _unused(experiment: Experiment) -> str:
+    unused = [label_of(name) for name in experiment.unused()]
+    return f"None of these methods uses {' or '.join(unused)}, so Run leaves that out." if unused else ""
 
 
 @solara.component
@@ -62,33 +92,44 @@ def Findings(lab: Lab) -> None:
     runner = lab.runner
     runner.changed.watch()
     runner.form.changed.watch()
-    if runner.drawn is None:
+    if (run := runner.shown) is None:
         return
-    run, curves, findings = runner.drawn
-    number, single, is_form, results = runner.number, runner.single_trials, run.asked == runner.form.value, run.results
-    text(f"Results: {run.caption}" + ("" if is_form else " (not the settings above)"), tag="h3")
-    text(f"Distance from the paper's tables: {results.distance}." if results.distance else "", "distance")
-    text(FIT_NOTE * run.asked.is_fit, "muted")
-    with box("line", "tools"):
-        runs = {str(each): f"{each}: {kept.caption}" for each, kept in list(runner.history.items())}
-        menu(
-            "run", str(number), list(runs), lambda each: runner.show(int(each), runner.single_trials), runs.__getitem__
-        )
-        menu("curves", CURVES[single], CURVES, lambda each: runner.show(runner.number, each == CURVES[1]))
-        Button("Use these settings", partial(runner.use_settings, run.asked), disabled=is_form)
-    with box("plots"):
-        for each in curves:
-            image(each, "Learning curves with 95% intervals", "curves")
-    OnePolicy(lab, results)
-    Comparison(lab, results)
-    solara.HTML("div", findings)
+    is_form, results = run.asked == runner.form.value, run.results
+    with box("results"):
+        text(f"Results: {run.caption}" + ("" if is_form else " (not the settings above)"), tag="h3")
+        text(f"Distance from the paper's tables: {results.distance}." if results.distance else "", "distance")
+        text(FIT_NOTE * run.asked.is_fit, "muted")
+        with box("line", "tools", "runs"):
+            runs = {str(number): f"{number}: {each.caption}" for number, each in list(runner.history.items())}
+            menu("run", str(run.number), list(runs), lambda number: runner.show(int(number)), runs.__getitem__)
+            pick_menu(lab, "curves", CURVES)
+            Button("Use these settings", partial(runner.use_settings, run.asked), disabled=is_form)
+        Drawings(lab, run)
 
 
 @solara.component
-def OnePolicy(lab: Lab, results: Results) -> None:
+def Drawings(lab: Lab, run: KeptRun) -> None:
+    """Until they are drawn, those of another run keep their room but are hidden."""
+    drawings = lab.runner.drawings
+    reply = drawings.ask(run, shows_single_trials(lab), lab.narrow.value)
+    drawn = drawings.latest[1] if drawings.latest else None
+    hidden = "" if drawn and drawn.number == run.number else "outdated"
+    text("Drawing…" * reply.busy, "busy", "drawing")
+    alert(reply.error)
+    with box("plots", hidden):
+        for each in drawn.curves if drawn else ():
+            image(each, "Learning curves with 95% intervals", "curves")
+    glossary(run.asked.methods)
+    OnePolicy(lab, run)
+    Comparison(lab, run)
+    solara.HTML("div", drawn.findings if drawn else "", classes=[hidden])
+
+
+@solara.component
+def OnePolicy(lab: Lab, run: KeptRun) -> None:
     """Picks a row of the results, to watch or inspect."""
 
-    def picked_row(pick: Callable[[str, list[str], int], str]) -> Any:
+    def picked_row(results: Results, pick: Callable[[str, list[str], int], str]) -> Any:
         rows = results.trials
         for column, default in (("method", 0), ("episodes", -1), ("trial", 0)):
             values = rows[column].astype(str)
@@ -96,20 +137,20 @@ def OnePolicy(lab: Lab, results: Results) -> None:
         return rows.iloc[0]
 
     def look_at(page: str) -> None:
-        """Reads the picks now: a click can come before the page is drawn again."""
-        row = picked_row(lab.picked)
-        lab.look_at(page, Recipe(results.experiment, row["method"], int(row["episodes"]), int(row["trial"])))
+        """Reads the run and the picks now: a click can come before the page is drawn again."""
+        row = picked_row((shown := lab.runner.shown or run).results, lab.picked)
+        lab.look_at(page, Recipe(shown.done, row["method"], int(row["episodes"]), int(row["trial"])))
 
     with box("line", "tools"):
-        row = picked_row(partial(pick_menu, lab, name=method_label))
+        row = picked_row(run.results, partial(pick_menu, lab, name=method_label))
         Button("Watch this policy", partial(look_at, "Watch"))
         Button("Inspect this policy", partial(look_at, "Inspect"))
         text(f"success {row['success']:.1%}, timeout {row['timeout']:.1%}", "muted", "picked")
 
 
 @solara.component
-def Comparison(lab: Lab, results: Results) -> None:
-    methods, budgets = results.experiment.methods, [str(each) for each in results.experiment.budgets]
+def Comparison(lab: Lab, run: KeptRun) -> None:
+    methods, budgets = run.done.methods, [str(each) for each in run.done.budgets]
     with box("comparison"):
         if len(methods) > 1:
             with box("line", "tools"):
@@ -118,5 +159,5 @@ def Comparison(lab: Lab, results: Results) -> None:
                 second = pick_menu(lab, "with", others, others.index("NP") if "NP" in others else 0, method_label)
                 episodes = int(pick_menu(lab, "at episodes", budgets, -1))
                 text(f"{method_label(first)} minus {method_label(second)}", "muted")
-            table = as_text(results.compare(first, second, episodes))
-            solara.HTML("div", table.to_html(border=0), classes=["scroll", "preview"])
+            for table in run.results.compare_text(first, second, episodes).values():
+                solara.HTML("div", table.to_html(border=0), classes=["scroll", "preview"])

@@ -1,88 +1,57 @@
 """Inspect: what the hunter to move sees, values and risks under several policies, and why one scores as it does."""
 
+from collections.abc import Callable
 from functools import partial
 
 import solara
-from jinja2 import Environment, PackageLoader
+from matplotlib.figure import Figure
 
+from pursuit_mesa.analysis.diagnosis import Loop
 from pursuit_mesa.dashboard.logic import inspection
 from pursuit_mesa.dashboard.logic.snippet import snippet
 from pursuit_mesa.dashboard.logic.trained import Trained
-from pursuit_mesa.dashboard.pages.boards import board_picture, show_player
-from pursuit_mesa.dashboard.state.explainer import CURVE, MAPS
-from pursuit_mesa.dashboard.state.inspector import Inspector
+from pursuit_mesa.dashboard.logic.views import has_past
+from pursuit_mesa.dashboard.logic.words import describe
+from pursuit_mesa.dashboard.pages.boards import ChosenStart, NoBoard, board_picture, show_boards
+from pursuit_mesa.dashboard.pages.differences import Differences
+from pursuit_mesa.dashboard.state.inspector import Compared, Inspector, Policies
 from pursuit_mesa.dashboard.state.lab import Lab
-from pursuit_mesa.dashboard.widgets import Button, alert, box, image, menu, pick_menu, text
+from pursuit_mesa.dashboard.widgets import Button, alert, box, image, menu, method_menu, pick_menu, show, text
 from pursuit_mesa.figures.board import Patch
 from pursuit_mesa.games.pursuit.board import ACTIONS, Cell, agent_names
 from pursuit_mesa.games.pursuit.starts import has_fig6
-from pursuit_mesa.training.method import method_label
 
-VIEW, PYTHON = "this view", "in Python"
-TOPICS = (VIEW, MAPS, CURVE, PYTHON)
+VIEW = "this view"
 HORIZONS = ("at once", "in the end")
-_table = Environment(loader=PackageLoader("pursuit_mesa.dashboard"), autoescape=True).get_template("readings.html")
+SLOW = "For a large game this can take minutes."
 
 
 @solara.component
 def Inspect(lab: Lab) -> None:
-    player, inspector = lab.player, lab.inspector
+    player = lab.player
     player.moved.watch()
-    solara.use_effect(inspector.train, [inspector.basis])
-    solara.use_effect(inspector.keep_reckoning, [player.playback.model.round])
-    topic = lab.picked("topic", TOPICS)
+    topic = lab.picked("topic", list(TOPICS))
+    if player.boardless:
+        NoBoard(lab)
+        return
     with player.lock:
-        acting, model = player.playback.policies[0], player.playback.model
-        hint = "Press Fig. 6, the paper's example," if has_fig6(model.rules) else "Step until the prey is near,"
+        acting = player.playback.policies[0]
+        hint = "Press Fig. 6, the paper's example," if has_fig6(acting.rules) else "Step until the prey is near,"
         text(f"What the hunter to move sees, and what each method taught it. {hint} and compare P with PN.", "intro")
         with box("split", "inspect"):
-            patches = _patches(lab) if topic == VIEW else {}
-            _board(lab, patches)
+            _board(lab, _patches(lab) if topic == VIEW else {})
             with box("panel"):
                 _tools(lab, topic)
-                if topic == VIEW:
-                    _readings(lab, bool(patches))
-                elif topic == PYTHON:
-                    _python(inspector)
-                else:
-                    Explanation(lab, acting, topic)
+                TOPICS[topic](lab)
                 text(f"Acting: {acting.recipe.name}; {player.origins[0]}", "origin")
-                if acting.recipe.is_ready_made and inspector.policies:
-                    text(f"Beside it, under its rules: {inspector.policies[0].describe()}", "muted", "beside")
+                if acting.recipe.is_ready_made and (policies := _policies(lab.inspector)):
+                    text(f"Beside it, under its rules: {policies[0].describe()}", "muted", "beside")
+                ChosenStart(player)
 
 
-@solara.component
-def History(inspector: Inspector, shown: tuple) -> None:
-    """`shown` is all that the plot depends on."""
-    inspector.drawn.watch()
-    solara.use_effect(inspector.draw, [shown])
-    with box("history", "stale" if inspector.drawing.busy else ""):
-        for plot in inspector.plots:
-            image(plot, "Q-values of this view against the episodes learned from")
-
-
-@solara.component
-def Explanation(lab: Lab, policy: Trained, topic: str) -> None:
-    explainer = lab.explainer
-    solara.use_effect(partial(explainer.explain, policy, topic), [policy, topic])
-    is_busy, ready = explainer.working.busy, explainer.of(policy).get(topic)
-    alert(explainer.error.value)
-    if ready is None:
-        text(
-            ("Working it out exactly…" + " For a team this can take minutes." * (not policy.is_quick)) * is_busy, "busy"
-        )
-    elif topic == CURVE:
-        image(ready.image, "The exact score against the episodes learned from", "learning-curve")
-    else:
-        loops = policy.diagnosis().loops
-        with box("diagnosis"):
-            image(ready.image, "Each hunter's actions and time, by its offset from the prey", "maps")
-            with box("loops"):
-                text(f"{policy.score.timeout:.1%} of episodes time out" + (", in these loops:" if loops else "."))
-                for number, loop in enumerate(loops, start=1):
-                    with box("line", "loop"):
-                        Button(f"Watch loop {number}", partial(lab.player.command, "play from", loop.board))
-                        text(str(loop))
+def _policies(inspector: Inspector) -> Policies:
+    """Empty until they are trained."""
+    return (inspector.compared().value or Compared((), "")).policies
 
 
 def _board(lab: Lab, patches: dict[Cell, Patch]) -> None:
@@ -90,7 +59,7 @@ def _board(lab: Lab, patches: dict[Cell, Patch]) -> None:
     viewer, arrows = (subject[1], model.hunters[subject[1]].probabilities) if subject else (None, ())
     possible = () if model.outcome else model.prey.options if model.board.is_preys_turn else range(len(ACTIONS))
     moves = {name: number in possible for number, name in enumerate(ACTIONS)}
-    show_player(lab.player, [board_picture(lab.player, 0, viewer=viewer, arrows=arrows, patches=patches)], moves)
+    show_boards(lab.player, [board_picture(lab.player, 0, viewer=viewer, arrows=arrows, patches=patches)], moves)
 
 
 def _colouring(lab: Lab) -> tuple[str, bool]:
@@ -98,9 +67,20 @@ def _colouring(lab: Lab) -> tuple[str, bool]:
     return lab.picked("colour by", ACTIONS), lab.picked("result", HORIZONS) == HORIZONS[1]
 
 
+def _is_coloured(lab: Lab) -> bool:
+    inspector, model = lab.inspector, lab.player.playback.model
+    if (
+        inspector.subject is None
+        or has_past(model.rules)
+        or inspection.unseen_partner(model.rules, model.board) is None
+    ):
+        return False
+    return not _colouring(lab)[1] or bool(inspector.has_chances(_policies(inspector)).value)
+
+
 def _patches(lab: Lab) -> dict[Cell, Patch]:
     (action, to_the_end), playback = _colouring(lab), lab.player.playback
-    if lab.inspector.subject is None or (to_the_end and not lab.inspector.has_chances):
+    if not _is_coloured(lab):
         return {}
     model = playback.model
     return inspection.partner_map(playback.policies[0], model.board, ACTIONS.index(action), model.round, to_the_end)
@@ -108,14 +88,14 @@ def _patches(lab: Lab) -> dict[Cell, Patch]:
 
 def _tools(lab: Lab, topic: str) -> None:
     player, board = lab.player, lab.player.playback.board
-    agents, names = agent_names(len(board.hunters)), player.catalogue.names(player.settings.value)
+    agents = agent_names(len(board.hunters))
 
     def give_turn(name: str) -> None:
-        player.command("set up", player.playback.board.with_turn(agents.index(name)))
+        player.set_up(player.playback.board.with_turn(agents.index(name)))
 
     with box("line", "tools"):
-        Button("Fig. 6", partial(player.command, "set up", "fig6"), "primary")
-        menu("policy", player.choices[0], names, partial(player.choose, 0), method_label)
+        Button("Fig. 6", partial(player.set_up, "fig6"), "primary")
+        method_menu("policy", player.choices[0], player.names, partial(player.choose, 0))
         menu("to move", agents[board.turn], agents, give_turn)
         if topic == VIEW:
             pick_menu(lab, "colour by", ACTIONS)
@@ -125,32 +105,70 @@ def _tools(lab: Lab, topic: str) -> None:
             Button(each, partial(lab.pick, "topic", each), "current" * (each == topic))
 
 
-def _readings(lab: Lab, has_patches: bool) -> None:
+def _this_view(lab: Lab) -> None:
     inspector, model = lab.inspector, lab.player.playback.model
-    policies, subject, has_chances = inspector.policies, inspector.subject, inspector.has_chances
+    compared, policies, subject = inspector.compared(), _policies(inspector), inspector.subject
     with box("reading"):
-        text(_situation(inspector) + (_key(lab) if has_patches else ""), "situation")
+        text(_situation(inspector) + (_key(lab) if _is_coloured(lab) else ""), "situation")
         if subject and policies:
-            readings = [inspection.read(each, model.board, model.round, has_chances) for each in policies]
-            solara.HTML("div", _table.render(readings=readings, actions=ACTIONS))
-            if not has_chances:
+            chances = inspector.has_chances(policies)
+            moment = inspection.Moment.of(model)
+            readings = [inspection.read(each, moment, bool(chances.value)) for each in policies]
+            show("readings", readings=readings, actions=ACTIONS)
+            if not chances.value:
                 with box("line"):
-                    Button("Work out the exact chances", inspector.reckon, disabled=inspector.reckoning.busy)
-                    text("Working…" if inspector.reckoning.busy else "For a team this can take minutes.", "muted")
+                    Button(
+                        "Work out the exact chances", partial(inspector.wants_chances.set, policies), "", chances.busy
+                    )
+                    text(chances.error or ("Working…" if chances.busy else SLOW), "muted")
         elif subject:
-            text(f"Training {', '.join(inspection.COMPARED)}…" if inspector.training.busy else "", "busy")
-        text(inspector.error.value, "muted", "left-out")
-    History(
-        inspector,
-        (subject, lab.narrow.value, *policies, all(each.trace for each in policies if each.recipe.is_trained)),
-    )
+            text(f"Training {', '.join(inspection.COMPARED)}…" * compared.busy, "busy")
+        text(compared.error or (compared.value.left_out if compared.value else ""), "muted", "left-out")
+    History(inspector, policies, None if compared.busy else subject, lab.narrow.value)
 
 
-def _python(inspector: Inspector) -> None:
-    model = inspector.player.playback.model
-    if inspector.subject and inspector.policies:
+@solara.component
+def History(inspector: Inspector, policies: Policies, subject: tuple | None, narrow: bool) -> None:
+    """While no hunter is to move, the plot of the last view stays. Its title names the view."""
+    reply = inspector.plots.ask(policies, *subject, narrow) if subject else None
+    question, plots = inspector.plots.latest or (((),), [])
+    with box("history", "stale" * bool(reply and reply.busy)):
+        for plot in plots if question[0] == policies else ():
+            image(plot, "Q-values of this view against the episodes learned from")
+        alert(reply.error if reply else "")
+
+
+@solara.component
+def Explanation(lab: Lab, policy: Trained, drawing: Callable[[Trained], Figure], description: str) -> None:
+    reply, is_maps = lab.inspector.pictures.ask(drawing, policy), drawing is Trained.maps_figure
+    alert(reply.error)
+    text(("Working it out exactly… " + SLOW * (not policy.is_quick)) * reply.busy, "busy")
+    if reply.value:
+        with box("diagnosis"):
+            with box("scroll", "figure"):
+                image(reply.value, description, "maps" if is_maps else "learning-curve")
+            if is_maps:
+                _loops(lab, policy, policy.diagnosis().loops)
+
+
+def _loops(lab: Lab, policy: Trained, loops: list[Loop]) -> None:
+    with box("loops"):
+        text(f"{policy.score.timeout:.1%} of episodes time out" + (", in these loops:" if loops else "."))
+        for number, loop in enumerate(loops, start=1):
+            with box("line", "loop"):
+                Button(f"Watch loop {number}", partial(lab.player.set_up, loop.board, then_play=True))
+                text(str(loop))
+
+
+def _explanation(drawing: Callable[[Trained], Figure], description: str, lab: Lab) -> None:
+    Explanation(lab, lab.player.playback.policies[0], drawing, description)
+
+
+def _python(lab: Lab) -> None:
+    inspector, model = lab.inspector, lab.player.playback.model
+    if inspector.subject and (policies := _policies(inspector)):
         text("This prints each action's Q-value, its probability, and its chances of success, failure and timeout.")
-        text(snippet(inspector.policies, model.board, model.round), "snippet", tag="pre")
+        text(snippet(policies, inspection.Moment.of(model)), "snippet", tag="pre")
     else:
         text("Training…" if inspector.subject else "Step on until a hunter is to move.", "muted")
 
@@ -168,7 +186,10 @@ def _situation(inspector: Inspector) -> str:
     view, hunter = inspector.subject
     is_random = playback.policies[0].is_random(hunter)
     random = " It is a random hunter: it has learned nothing, and takes any action with the same chance."
-    return f"Hunter {hunter + 1} sees {inspection.describe(view)}." + random * is_random
+    seen = " That is its view of the round's start." * (model.rules.simultaneous and hunter > 0)
+    unmapped = " The past counts in this game, so the places where a partner may hide are not coloured."
+    words = f"Hunter {hunter + 1} sees {describe(view, model.rules)}."
+    return words + seen + random * is_random + unmapped * has_past(model.rules)
 
 
 def _key(lab: Lab) -> str:
@@ -177,4 +198,18 @@ def _key(lab: Lab) -> str:
     key = f" Unseen, {partner} could be on any covered cell. The colour is what “{action}” then leads to"
     if to_the_end:
         return f"{key} in the end under the acting policy, and the number is the chance of success."
-    return f"{key} once each partner has moved: ✓ a success is possible, ✗ a failure is, grey neither."
+    unless = ", if it does not slip," * bool(model.rules.slip)
+    return f"{key}{unless} once each partner has moved: ✓ a success is possible, ✗ a failure is, grey neither."
+
+
+TOPICS: dict[str, Callable[[Lab], object]] = {
+    VIEW: _this_view,
+    "largest differences": Differences,
+    "maps and loops": partial(
+        _explanation, Trained.maps_figure, "Each hunter's actions and time, by its offset from the prey"
+    ),
+    "learning curve": partial(
+        _explanation, Trained.learning_figure, "The exact score against the episodes learned from"
+    ),
+    "in Python": _python,
+}

@@ -1,30 +1,22 @@
 """Maze: one Q-learning agent, with its values live."""
 
-from functools import partial
-
 import solara
 
 from pursuit_mesa.dashboard.state.lab import Lab
 from pursuit_mesa.dashboard.state.maze import LOG_LIMIT, MazePlayer
 from pursuit_mesa.dashboard.widgets import (
+    Control,
     FormFields,
-    Frame,
-    Player,
     box,
     figure_downloads,
     image,
+    show_player,
     table_download,
     text,
 )
 from pursuit_mesa.games.pursuit.board import ACTIONS, NEIGHBOURS
 from pursuit_mesa.simulation.maze.model import MazeModel
 from pursuit_mesa.simulation.maze.pictures import maze_svg
-
-BUTTONS = [
-    ["Step", "agent", "arrowright", "→"],
-    ["Step episode", "round", "arrowdown", "↓"],
-    ["Reset", "reset", "r", "R"],
-]
 
 
 @solara.component
@@ -39,54 +31,65 @@ def Maze(lab: Lab) -> None:
         Board(maze)
         with box("panel"):
             text(
-                "The darker a quarter of a cell, the higher the value of leaving that way; the arrow marks the best. "
+                "The darker a quarter of a cell, the higher the value of leaving that way. An arrow marks the best. "
+                "The yellow line is this episode's route, and the dashed one the shortest way. "
                 "Changing a setting starts again."
             )
-            FormFields(maze.form, partial(maze.command, "settings"))
+            FormFields(maze.form, maze.follow_settings)
             Curve(maze)
-            table_download(lab, "episodes", "csv", lambda: maze.model.episodes_frame())
-            table_download(lab, "maze-q", "csv", lambda: maze.model.q_frame())
-            table_download(lab, "maze-steps", "csv", lambda: maze.model.datacollector.get_model_vars_dataframe())
+            table_download(lab, "episodes", "csv", maze.locked(MazeModel.episodes_frame))
+            table_download(lab, "maze-q", "csv", maze.locked(MazeModel.q_frame))
+            table_download(
+                lab, "maze-steps", "csv", maze.locked(lambda it: it.datacollector.get_model_vars_dataframe())
+            )
             with box("line"):
                 figure_downloads(lab, "maze-curve", maze.figure)
-                text(f"The log keeps the last {LOG_LIMIT:,} steps.", "muted")
+                text(f"The log keeps the last {LOG_LIMIT:,} steps. The tables count episodes from 0.", "muted")
 
 
 @solara.component
 def Board(maze: MazePlayer) -> None:
-    number, model = maze.moved.watch(), maze.model
-    solara.use_effect(maze.draw, [id(model), model.episode])
-    exits = {} if model.episode_over else model.maze.exits[model.cell]
-    frame = Frame(
-        number=number,
-        boards=[{"svg": maze_svg(model.maze, model.learner.q, model.path[-1]), "captions": _captions(model)}],
-        moves={name: number in exits for number, name in enumerate(ACTIONS[: len(NEIGHBOURS)])},
-        position=None,
-        length=0,
-        ended=model.episode_over,
-        speed=maze.speed,
-        halts=maze.halts,
-        starts=0,
-        alert=maze.alert.value,
-        busy=False,
-    )
-    Player(frame=frame, buttons=BUTTONS, event_command=lambda sent: maze.command(*sent))
+    controls = [
+        Control("Step", maze.step, "arrowright", "→"),
+        Control("Step episode", maze.step_episode, "arrowdown", "↓"),
+        Control("Train to the end", maze.train_to_the_end, "t", "T"),
+        Control("Reset", maze.reset, "r", "R"),
+    ]
+    maze.moved.watch()
+    with maze.lock:
+        model = maze.model
+        exits = {} if model.episode_over else model.maze.exits[model.cell]
+        picture = maze_svg(model.maze, model.learner.q, model.path[-1], route=model.path)
+        frame = {
+            "boards": [{"svg": picture, "captions": _captions(model)}],
+            "notes": {"trained": "" if model.running else _ending(model)},
+            "moves": {name: number in exits for number, name in enumerate(ACTIONS[: len(NEIGHBOURS)])},
+            "ended": model.episode_over,
+        }
+    show_player(maze, controls, frame)
 
 
 @solara.component
 def Curve(maze: MazePlayer) -> None:
-    with box("maze-curve"):
-        if maze.curve.value:
-            image(maze.curve.value, "Steps in each episode")
+    maze.settled.watch()
+    reply = maze.curves.ask(maze.model, maze.model.episode)
+    with box("maze-curve", "stale" * reply.busy):
+        if maze.curves.latest:
+            image(maze.curves.latest[1], "Steps in each episode")
 
 
 def _captions(model: MazeModel) -> dict[str, str]:
     state = f"ε = {model.epsilon:.3g}"
     if model.episode_over:
         state = "reached GOAL" if model.path[-1] == model.maze.goal else "given up"
-    ended = f"Training has ended after {model.settings.episodes:,} episodes. Play goes on learning; Reset starts again."
     return {
-        "status": f"episode {model.episode - model.episode_over}, step {len(model.path) - 1}: {state}",
+        "status": f"episode {model.episode + 1 - model.episode_over:,}, step {len(model.path) - 1:,}: {state}",
+        "tally": f"The shortest way takes {model.maze.shortest} steps.",
         "previous": "Step returns to START." * model.episode_over,
-        "trained": "" if model.running else ended,
     }
+
+
+def _ending(model: MazeModel) -> str:
+    is_shortest = model.lengths[-1] == model.maze.shortest
+    advice = "Play goes on learning." if is_shortest else "The last took a longer way: raise the episodes, or play on."
+    return f"Training has ended after {model.settings.episodes:,} episodes. {advice}"

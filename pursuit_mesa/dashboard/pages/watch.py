@@ -1,21 +1,28 @@
 """Watch: one policy or two, playing from the same seed."""
 
-from functools import partial
+from collections import defaultdict
 
 import solara
 
-from pursuit_mesa.dashboard.pages.boards import board_picture, show_player
+from pursuit_mesa.dashboard.logic.trained import Trained
+from pursuit_mesa.dashboard.logic.words import variations
+from pursuit_mesa.dashboard.pages.boards import ChosenStart, NoBoard, board_picture, heading, policy_menus, show_boards
 from pursuit_mesa.dashboard.state.lab import Lab
-from pursuit_mesa.dashboard.state.player import NO_POLICY
-from pursuit_mesa.dashboard.widgets import FormFields, box, menu, pick_menu, text
+from pursuit_mesa.dashboard.widgets import FormFields, box, glossary, pick_menu, show, text
+from pursuit_mesa.figures.board import ending_pictures, key_pictures
 from pursuit_mesa.games.pursuit.board import agent_names
-from pursuit_mesa.training.method import method_label
+
+NOBODY = "nobody"
 
 
 @solara.component
 def Watch(lab: Lab) -> None:
+    lab.player.settled.watch()
+    if lab.player.boardless:
+        NoBoard(lab)
+        return
     text(
-        "Hunters learn to catch a prey by replaying successes and failures. Does the order of replay matter? "
+        "Hunters learn to catch a prey by replaying successes (P) and failures (N). Does the order matter? "
         "Put NP beside PN and press Play.",
         "intro",
     )
@@ -32,40 +39,50 @@ def Boards(lab: Lab) -> None:
         viewers = _viewers(lab)
         viewer = viewers.index(lab.picked("view of", viewers))
         for side, policy in enumerate(player.playback.policies):
-            hunters = range(len(player.playback.games[side].model.hunters))
-            picture = board_picture(player, side, player.origins[side], viewer=viewer if viewer in hunters else None)
-            boards.append(picture | {"title": f"{policy.recipe.name}: {policy.score}"})
-        show_player(player, boards)
+            picture = board_picture(
+                player,
+                side,
+                player.origins[side] * (not lab.narrow.value),
+                viewer=viewer if viewer < policy.rules.players else None,
+            )
+            boards.append(picture | {"heading": heading(policy)})
+        show_boards(player, boards)
 
 
 @solara.component
 def Choices(lab: Lab) -> None:
     player = lab.player
     player.settled.watch()
-    chosen = [name for name in player.choices if name != NO_POLICY]
-    names = list(dict.fromkeys([*player.catalogue.names(player.settings.value), *chosen]))
     with box("panel"):
-        with box("fields"):
-            menu("policy", player.choices[0], names, partial(player.choose, 0), method_label)
-            menu("beside it", player.choices[1], [NO_POLICY, *names], partial(player.choose, 1), method_label)
-            pick_menu(lab, "view of", _viewers(lab))
-        FormFields(player.watching, player.refresh)
+        policy_menus(player)
+        with box("line", "tools"):
+            viewer = pick_menu(lab, "view of", _viewers(lab))
+            FormFields(player.watching, player.refresh)
+        for policy, origin in zip(player.playback.policies, player.origins * lab.narrow.value, strict=False):
+            text(f"{policy.recipe.name}: {origin}", "origin")  # on a phone, here rather than above the buttons
+        ChosenStart(player)
         text(
-            "An episode ends when two green hunters stand next to the red prey: by default, a success on opposite "
-            "sides and a failure at a right angle. A hunter sees only the blue cells, and the board wraps round. "
-            "Steps and capture time are in rounds here: one move of each agent."
+            " ".join(dict.fromkeys(words for each in player.playback.policies for words in variations(each.rules))),
+            "variations",
         )
-        text(
-            "P learned from successful random episodes and N from failed ones. PN and NP replayed both, in that "
-            "order; mixed shuffled them. QL learned while playing. Their settings are on the Experiment page."
+        show(
+            "legend",
+            endings=_endings(player.playback.policies),
+            keys=key_pictures(),
+            viewer=viewer * (viewer != NOBODY),
         )
-        text(
-            "To move an agent, pick it and then a cell, or drag it with a mouse. Reset, or another policy or seed, "
-            "starts a new log; the earlier ones stay on the Export page.",
-            "muted",
-        )
+        glossary(["P", "N", "PN", "NP", "mixed", "QL"])
+        text("To move an agent, pick it and then a cell, or drag it. Settings are on the Experiment page.", "muted")
+
+
+def _endings(policies: list[Trained]) -> list[tuple[str, dict]]:
+    """The winning and the losing shape: once, or for each board if their rules differ in that."""
+    alike = defaultdict(list)
+    for policy in policies:
+        alike[policy.board_rules.success].append(policy)
+    return [(each[0].recipe.name, ending_pictures(each[0].board_rules)) for each in alike.values()]
 
 
 def _viewers(lab: Lab) -> list[str]:
-    hunters = max(each.rules.hunters for each in lab.player.playback.policies)
-    return [*agent_names(hunters)[:-1], "nobody"]
+    hunters = max(each.rules.players for each in lab.player.playback.policies)
+    return [*agent_names(hunters)[:-1], NOBODY]

@@ -1,25 +1,29 @@
-"""A lab as the query of a URL, and back: its page, changed settings, policies, seed and board."""
+"""A lab as the query of a URL, and back: its page, settings, policies, moment of play and picks."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import parse_qsl, urlencode
 
+from pursuit_mesa.dashboard.logic import links
 from pursuit_mesa.dashboard.logic.fields import changed_texts, from_texts
 from pursuit_mesa.dashboard.logic.recipes import Recipe
+from pursuit_mesa.dashboard.logic.words import meaning, plainly
+from pursuit_mesa.dashboard.state.composer import FIRST_ORDER
 from pursuit_mesa.dashboard.state.form import Form
 from pursuit_mesa.dashboard.state.lab import PAGES, Lab
 from pursuit_mesa.dashboard.state.player import FIRST_CHOICES, NO_POLICY
 from pursuit_mesa.experiments.experiment import Experiment
-from pursuit_mesa.games.pursuit.board import Board
 from pursuit_mesa.support.errors import PursuitError, unknown
-from pursuit_mesa.training.method import SCHEDULE
 
 SIDES = ("policy", "beside")
+LINKED_MENUS = ("view of", "topic", "colour by", "result", "against", "curve", "values in", "of player")
 
 
 def address_of(lab: Lab) -> str:
-    player = lab.player
-    parts = {"page": lab.page.value.lower()} if lab.page.value != PAGES[0] else {}
+    player, composer, maze = lab.player, lab.composer, lab.maze
+    parts = {"page": lab.page.value.lower() * (lab.page.value != PAGES[0])}
+    parts |= {"order": composer.order * (composer.order != FIRST_ORDER)}
+    parts |= {"tried": "_".join(composer.tried) * (composer.tried != (composer.order,))}
     for prefix, form in forms(lab).items():
         parts |= _prefixed(prefix, changed_texts(form.value))
     for side, name, first in zip(SIDES, player.choices, FIRST_CHOICES, strict=True):
@@ -29,9 +33,12 @@ def address_of(lab: Lab) -> str:
             parts |= {side: kept.method} | _prefixed(f"{side}.", own)
         elif name != first:
             parts[side] = name
-    if board := player.linked_board:
-        parts["board"] = "_".join([*(f"{x}.{y}" for x, y in board.cells), str(board.turn)])
-    return urlencode(parts)
+    if place := player.linked_place:
+        parts |= links.place_parts(place)
+    with maze.lock:
+        parts |= {"maze.step": str(maze.steps or ""), "maze.hand": links.moves_text(maze.by_hand)}
+    parts |= {_key_of(menu): lab.picks.value.get(menu, "") for menu in LINKED_MENUS}
+    return urlencode({name: text for name, text in parts.items() if text})
 
 
 def lab_at(address: str) -> Lab:
@@ -44,9 +51,12 @@ def lab_at(address: str) -> Lab:
         try:
             yield
         except PursuitError as error:
-            faults.append(str(error))
+            faults.append(plainly(error))
 
-    page, board = parts.pop("page", PAGES[0]).capitalize(), parts.pop("board", None)
+    page, order, tried = parts.pop("page", PAGES[0]).capitalize(), parts.pop("order", ""), parts.pop("tried", "")
+    place = {name: parts.pop(name) for name in list(parts) if links.is_of_place(name)}
+    maze_step, maze_hand = parts.pop("maze.step", "0"), parts.pop("maze.hand", "")
+    lab.picks.set({menu: parts.pop(_key_of(menu), "") for menu in LINKED_MENUS})
     sides = [
         (parts.pop(side, first), _take(f"{side}.", parts)) for side, first in zip(SIDES, FIRST_CHOICES, strict=True)
     ]
@@ -54,16 +64,19 @@ def lab_at(address: str) -> Lab:
         form.type_in(_take(prefix, parts))
         faults += form.errors.values()
         form.load(form.value)
-    for place, (name, own) in enumerate(sides):
+    for side, (name, own) in enumerate(sides):
         with noting_faults():
-            player.choices[place] = name if place and name == NO_POLICY else _policy(lab, name, own)
+            player.choices[side] = name if side and name == NO_POLICY else _policy(lab, name, own)
     player.begin()
-    lab.maze.command("settings")
-    lab.runner.check()
     faults += filter(None, [player.alert])
     with noting_faults():
-        if board:
-            player.playback.set_up(_board(board))
+        player.go_to(links.place_from(place))
+    lab.maze.follow_settings()
+    with noting_faults():
+        lab.maze.go_to(links.number_from("step", maze_step), links.moves_from(maze_hand))
+    for each in filter(None, [*tried.split("_"), order or FIRST_ORDER]):
+        with noting_faults():
+            lab.composer.choose(each)
     with noting_faults():
         if page not in PAGES:
             raise unknown("page", page.lower(), map(str.lower, PAGES))
@@ -74,7 +87,11 @@ def lab_at(address: str) -> Lab:
 
 def forms(lab: Lab) -> dict[str, Form]:
     """By the prefix of their settings' names."""
-    return {"": lab.runner.form, "watch.": lab.player.watching, "maze.": lab.maze.form}
+    return {"": lab.runner.form, "watch.": lab.player.watching, "compose.": lab.composer.form, "maze.": lab.maze.form}
+
+
+def _key_of(menu: str) -> str:
+    return f"show.{menu.replace(' ', '_')}"
 
 
 def _prefixed(prefix: str, texts: dict[str, str]) -> dict[str, str]:
@@ -88,19 +105,9 @@ def _take(prefix: str, parts: dict[str, str]) -> dict[str, str]:
 def _policy(lab: Lab, name: str, own: dict[str, str]) -> str:
     catalogue = lab.player.catalogue
     if own:
-        episodes, trial = own.pop("episodes", "10000"), own.pop("trial", "0")
-        if not trial.isdecimal() or len(trial) > 9:
-            raise PursuitError(f"trial = {trial!r} is not allowed: it should be a whole number")
+        episodes, trial = own.pop("episodes", "10000"), links.number_from("trial", own.pop("trial", "0"))
         experiment = from_texts(Experiment, own | {"methods": name, "budgets": episodes})
-        return catalogue.add_result(Recipe(experiment, name, experiment.budgets[-1], int(trial)))
-    if name not in (names := catalogue.names(lab.runner.form.value)) and not SCHEDULE.fullmatch(name):
+        return catalogue.add_result(Recipe(experiment, name, experiment.budgets[-1], trial))
+    if name not in (names := catalogue.names(lab.runner.form.value)) and not meaning(name):
         raise unknown("policy", name, names, ". A link holds no files, so load a file again")
     return name
-
-
-def _board(text: str) -> Board:
-    try:
-        *cells, turn = text.split("_")
-        return Board(*((int(x), int(y)) for x, y in (cell.split(".") for cell in cells)), turn=int(turn))
-    except ValueError:
-        raise PursuitError(f"board = {text!r} is not allowed: it should look like 3.1_2.4_3.3_0") from None

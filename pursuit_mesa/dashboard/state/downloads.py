@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import count
 from typing import NamedTuple
 
-import solara
+from pursuit_mesa.dashboard.state.signals import Watched
 
 
 class Download(NamedTuple):
@@ -15,11 +15,11 @@ class Download(NamedTuple):
 
 class Downloads:
     def __init__(self) -> None:
-        self.waiting: solara.Reactive[tuple[Download, ...]] = solara.reactive(())
+        self.waiting = Watched[tuple[Download, ...]](())
         self._numbers = count()
 
     def ask(self, name: str, content: Callable[[], bytes]) -> None:
-        self.waiting.value += (Download(next(self._numbers), name, content),)
+        self.waiting.set((*self.waiting.value, Download(next(self._numbers), name, content)))
 
     def finish(self, download: Download) -> None:
-        self.waiting.value = tuple(each for each in self.waiting.value if each is not download)
+        self.waiting.set(tuple(each for each in self.waiting.value if each is not download))

@@ -2,22 +2,22 @@
 
 from collections.abc import Sequence
 
-import solara
-
 from pursuit_mesa.dashboard.logic.recipes import Recipe
-from pursuit_mesa.dashboard.state.background import Background
+from pursuit_mesa.dashboard.state.background import Answers, Background
+from pursuit_mesa.dashboard.state.composer import Composer
 from pursuit_mesa.dashboard.state.downloads import Downloads
-from pursuit_mesa.dashboard.state.explainer import Explainer
 from pursuit_mesa.dashboard.state.inspector import Inspector
 from pursuit_mesa.dashboard.state.maze import MazePlayer
-from pursuit_mesa.dashboard.state.player import BoardPlayer
+from pursuit_mesa.dashboard.state.player import FIRST_CHOICES, BoardPlayer
 from pursuit_mesa.dashboard.state.runner import ExperimentRunner
+from pursuit_mesa.dashboard.state.signals import Watched
 from pursuit_mesa.dashboard.state.upload import Upload
 from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.files.saved import Saved
+from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.games.pursuit.starts import has_fig6
 
-PAGES = ("Watch", "Inspect", "Experiment", "Export", "Maze")
+PAGES = ("Watch", "Inspect", "Compose", "Experiment", "Export", "Maze")
 BOARD_PAGES = PAGES[:2]
 
 
@@ -25,19 +25,21 @@ class Lab:
     """Call `player.begin` before showing it."""
 
     def __init__(self, experiment: Experiment | None = None) -> None:
-        self.page, self.alert = solara.reactive(PAGES[0]), solara.reactive("")
-        self.narrow = solara.reactive(False)  # whether figures should be drawn for a phone
-        self.picks: solara.Reactive[dict[str, str]] = solara.reactive({})  # of the menus that only choose what to show
-        self.proposed: solara.Reactive[Experiment | None] = solara.reactive(None)  # to run in place of the one running
-        self.runner = ExperimentRunner(experiment or Experiment(), self.narrow)
-        self.player = BoardPlayer(self.runner.form)
-        self.inspector = Inspector(self.player, self.narrow)
-        self.explainer, self.maze = Explainer(), MazePlayer()
+        self.page, self.alert = Watched(PAGES[0]), Watched("")
+        self.narrow = Watched(False)  # whether figures should be drawn for a phone
+        self.picks = Watched[dict[str, str]]({})  # of the menus that only choose what to show
+        self.proposed = Watched[Experiment | None](None)  # to run in place of the one running
+        self.runner = ExperimentRunner(experiment or Experiment())
+        self.player, self.composer = BoardPlayer(self.runner.form), Composer(self.runner.form)
+        self.inspector, self.maze = Inspector(self.player), MazePlayer()
         self.upload, self.downloads = Upload(self.show_file, self.alert.set), Downloads()
 
     def open(self, page: str) -> None:
+        if page != self.page.value:
+            self._cancel(Answers)
+            self.pick("log", "")  # Export opens on the log that was played last
         self.player.alone, self.player.picked = page == "Inspect", None
-        if page in BOARD_PAGES:
+        if page in (*BOARD_PAGES, "Export"):
             self.player.refresh()
         self.alert.set("")
         self.page.set(page)
@@ -47,7 +49,7 @@ class Lab:
         return wish if wish in options else options[default]
 
     def pick(self, menu: str, option: str) -> None:
-        self.picks.value = self.picks.value | {menu: option}
+        self.picks.set(self.picks.value | {menu: option})
 
     def propose(self, experiment: Experiment) -> None:
         """Run it, whatever the form says; but ask before stopping another."""
@@ -63,25 +65,29 @@ class Lab:
         self.proposed.set(None)
 
     def look_at(self, page: str, recipe: Recipe) -> None:
-        """Watch or inspect one policy of the results."""
+        """Watch or inspect one policy of the results, or one order that was composed."""
         start = "fig6" if page == "Inspect" and has_fig6(recipe.experiment.rules) else None
         self.player.choose(0, self.player.catalogue.add_result(recipe), start)
         self.open(page)
 
     def show_file(self, name: str, thing: Saved) -> None:
-        """Put a user's table on the first board, or P trained on a user's batch."""
+        """Put a user's table on the first board, or a method trained on a user's batch."""
         self.player.choose(0, self.player.catalogue.add_file(name, thing))
         if self.page.value not in BOARD_PAGES:
             self.open("Watch")
 
-    def resize(self, narrow: bool) -> None:
-        if narrow != self.narrow.value:
-            self.narrow.set(narrow)
-            self.runner.draw()
+    def return_to_pursuit(self) -> None:
+        settings = self.runner.form.value
+        self.runner.use_settings(settings if isinstance(settings.rules, Rules) else settings.replace(game=Rules.name))
+        self.player.choices = list(FIRST_CHOICES)
+        self.player.refresh()
 
     def close(self) -> None:
-        for part in (self.runner, self.player, self.inspector, self.explainer, self.upload):
-            for work in vars(part).values():
-                if isinstance(work, Background):
-                    work.cancel()
+        self._cancel(Answers, Background)
         self.upload.close()
+
+    def _cancel(self, *kinds: type[Answers] | type[Background]) -> None:
+        for part in (self.runner, self.player, self.composer, self.inspector, self.maze, self.upload):
+            for work in list(vars(part).values()):
+                if isinstance(work, kinds):
+                    work.cancel()

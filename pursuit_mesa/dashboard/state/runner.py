@@ -4,35 +4,44 @@ import time
 from itertools import count
 from typing import NamedTuple
 
-import solara
-
-from pursuit_mesa.dashboard.state.background import Background
+from pursuit_mesa.dashboard.logic.words import counted, label_of, plainly
+from pursuit_mesa.dashboard.state.background import Answers, Background
 from pursuit_mesa.dashboard.state.form import Form
-from pursuit_mesa.dashboard.state.signals import Signal
+from pursuit_mesa.dashboard.state.signals import Signal, Watched
 from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.experiments.report import findings_html
 from pursuit_mesa.experiments.results import Results
 from pursuit_mesa.experiments.running import run_experiment
 from pursuit_mesa.figures.render import render
-from pursuit_mesa.support.cancel import checkpoint
 from pursuit_mesa.support.errors import PursuitError
 
-SECONDS_BETWEEN_DRAWINGS = 2.5
+SECONDS_BETWEEN_RESULTS = 2.5
 NARROW_INCHES = 5.4, 4.4
 
 
 class KeptRun(NamedTuple):
+    number: int
     asked: Experiment
-    results: Results  # whose own experiment has the trials really done
+    results: Results
+
+    @property
+    def done(self) -> Experiment:
+        """The experiment with the trials that really finished, and without the settings that went unused."""
+        return self.results.experiment or self.asked
 
     @property
     def caption(self) -> str:
-        done, asked = self.results.trials_done, self.asked
-        return f"{done} of {asked.trials} trials, seed {asked.seed}, {asked.departures()}"
+        """Names everything in which two runs can differ."""
+        asked = self.done.replace(trials=self.asked.trials)
+        protocol = f"{', '.join(asked.methods)} at {' / '.join(f'{each:,}' for each in asked.budgets)} episodes"
+        named = {"methods", "budgets", "trials", "seed", *asked.departing()}
+        others = [f", {name} = {value}" for name, value in asked.changed().items() if name not in named]
+        done = f"{self.results.trials_done} of {counted(asked.trials, 'trial')}"
+        return f"{done}, seed {asked.seed}, {asked.departures()}{''.join(others)}; {protocol}"
 
 
-class DrawnRun(NamedTuple):
-    run: KeptRun
+class Drawn(NamedTuple):
+    number: int  # of the run
     curves: list[bytes]
     findings: str
 
@@ -40,93 +49,104 @@ class DrawnRun(NamedTuple):
 class ExperimentRunner:
     """Results carry their own settings, so nothing typed into the form can relabel them."""
 
-    def __init__(self, experiment: Experiment, narrow: solara.Reactive[bool]) -> None:
+    def __init__(self, experiment: Experiment) -> None:
         self.form = Form(experiment, _require_known)
-        self.changed, self.error, self._narrow = Signal(), solara.reactive(""), narrow
-        self.checking, self.running, self.drawing = (Background(self.error.set) for _ in range(3))
-        self.latest, self.trials_done = experiment, 0  # the last to be started
+        self.changed, self.error, self.note = Signal(), Watched(""), Watched("")
+        self.running = Background(self.error.set)
+        self.refusals: Answers[dict[str, str]] = Answers(_refusals)
+        self.drawings: Answers[Drawn] = Answers(_draw)
+        self.latest, self.trials_done = experiment, Watched(0)  # the last to be started
         self.history: dict[int, KeptRun] = {}  # by the run's number
-        self.number, self.single_trials = 0, False  # what is on show
-        self.drawn: DrawnRun | None = None
-        self._numbers, self._drawn_at = count(1), 0.0
+        self.number = 0  # of the run on show
+        self._numbers = count(1)
+
+    @property
+    def shown(self) -> KeptRun | None:
+        return self.history.get(self.number)
 
     @property
     def results(self) -> Results | None:
-        return self.history[self.number].results if self.number in self.history else None
+        return self.shown.results if self.shown else None
 
     def use_settings(self, experiment: Experiment) -> None:
         self.form.load(experiment)
-        self.check()
-
-    def check(self) -> None:
-        """Mark the setting for which Run would be refused. It stays in force, as Watch may have a use for it."""
-        form, experiment = self.form, self.form.value
-
-        def work() -> None:
-            try:
-                experiment.check()
-            except PursuitError as error:
-                checkpoint()
-                if error.setting not in form.fields:
-                    raise
-                form.errors = {error.setting: str(error)} | form.errors
-                form.changed.fire()
-
         self.error.set("")
-        self.checking.start(work)
 
     def run_form(self) -> None:
         if wrong := self.form.uncorrected:
-            self.error.set(f"Nothing was run: correct {', '.join(wrong)} first.")
+            self.error.set(f"Nothing was run: correct {', '.join(map(label_of, wrong))} first.")
         else:
             self.run(self.form.value)
 
     def run(self, experiment: Experiment) -> None:
-        number = next(self._numbers)
+        number, kept_at, newest = next(self._numbers), 0.0, None
+
+        def keep(results: Results) -> None:
+            is_new = number not in self.history
+            self.history[number] = KeptRun(number, experiment, results)
+            self.number = number if is_new else self.number
+            self.changed.fire()
 
         def advance(results: Results) -> None:
-            is_new = number not in self.history
-            self.history[number], self.trials_done = KeptRun(experiment, results), results.trials_done
-            self.number = number if is_new else self.number
-            if self.number == number and time.monotonic() - self._drawn_at > SECONDS_BETWEEN_DRAWINGS:
-                self.draw()
-            self.changed.fire()
+            nonlocal kept_at, newest
+            newest = results
+            self.note.set("")
+            self.trials_done.set(results.trials_done)
+            if time.monotonic() - kept_at > SECONDS_BETWEEN_RESULTS:
+                kept_at = time.monotonic()
+                keep(results)
 
         def work() -> None:
-            self.trials_done, self._drawn_at = 0, 0.0
-            self.changed.fire()
+            self.trials_done.set(0)
             try:
-                run_experiment(experiment, progress=advance)
+                run_experiment(experiment.without(experiment.unused()), progress=advance)
             finally:
-                self.draw()
+                if newest is not None:
+                    keep(newest)
 
         self.latest = experiment
         self.error.set("")
+        self.note.set("")
+        self.trials_done.set(0)
         self.running.start(work)
 
-    def show(self, number: int, single_trials: bool) -> None:
-        self.number, self.single_trials = number, single_trials
+    def cancel(self) -> None:
+        if self.running.busy and not self.trials_done.value:
+            self.note.set("The run was cancelled before its first trial had finished, so it has no results.")
+        self.running.cancel()
+
+    def show(self, number: int) -> None:
+        self.number = number
         self.changed.fire()
-        self.draw()
-
-    def draw(self) -> None:
-        def work() -> None:
-            if run := self.history.get(self.number):
-                results = run.results
-                panels = [[measure] for measure in results.titles] if self._narrow.value else [[]]
-                figures = [results.curves(*each, single_trials=self.single_trials) for each in panels]
-                for figure in figures if self._narrow.value else ():
-                    figure.set_size_inches(NARROW_INCHES)
-                    figure.suptitle("")  # the page has the caption
-                curves = [render(figure, dpi=110) for figure in figures]
-                self.drawn = DrawnRun(run, curves, findings_html(results))
-                self.changed.fire()
-
-        self._drawn_at = time.monotonic()
-        self.drawing.start(work)
 
 
 def _require_known(experiment: Experiment) -> None:
     """The refusals that take no time, and without which no page could use the settings."""
     for method in experiment.methods:
         experiment.run(method, 1).require_possible()
+
+
+def _refusals(experiment: Experiment) -> dict[str, str]:
+    """Why Run would be refused, by the setting to mark: the budgets, if the usual ones would do."""
+
+    def refusal(experiment: Experiment) -> PursuitError | None:
+        try:
+            experiment.without(experiment.unused()).check()
+        except PursuitError as error:
+            return error
+        return None
+
+    if (error := refusal(experiment)) is None:
+        return {}
+    usual = experiment.replace(budgets=Experiment().budgets)
+    return {error.setting or "" if refusal(usual) else "budgets": plainly(error)}
+
+
+def _draw(run: KeptRun, single_trials: bool, narrow: bool) -> Drawn:
+    results = run.results
+    panels = [[measure] for measure in results.titles] if narrow else [[]]
+    figures = [results.curves(*each, single_trials=single_trials) for each in panels]
+    for figure in figures if narrow else ():
+        figure.set_size_inches(NARROW_INCHES)
+        figure.suptitle("")  # the page has the caption
+    return Drawn(run.number, [render(figure, dpi=110) for figure in figures], findings_html(results))

@@ -32,7 +32,8 @@ module.exports = {
       this.went((this.awaited = pageOf(location.search)));
       this.write();
     },
-    onLeave(event) { if (this.unsaved) event.preventDefault(); },
+    // Once Solara asks for a refresh, the server has lost the results, so there is nothing left to keep.
+    onLeave(event) { if (this.unsaved && !document.querySelector(".v-dialog--active")) event.preventDefault(); },
   },
 };
 </script>

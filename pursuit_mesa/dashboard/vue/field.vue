@@ -1,5 +1,5 @@
 <template>
-  <div class="field" :class="{ wrong: error, listed: items }" :title="hint">
+  <div class="field" :class="{ wrong: error, wide }" :title="hint">
     <span>{{ label }}</span>
     <select v-if="options" v-model="draft" :aria-label="label" @pointerdown="byPointer = true" @keydown="byPointer = false" @change="pick">
       <option v-for="option in options" :key="option[0]" :value="option[0]">{{ option[1] }}</option>

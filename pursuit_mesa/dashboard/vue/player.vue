@@ -2,7 +2,7 @@
   <div class="player">
     <div class="boards" :class="{ pair: frame.boards.length > 1 }">
       <div v-for="(board, side) in frame.boards" :key="side" class="board">
-        <h3 v-if="board.title">{{ board.title }}</h3>
+        <div v-if="board.heading" class="heading" v-html="board.heading"></div>
         <div class="picture" @pointerdown="down" @pointerup="up(side, $event)" @pointercancel="from = null"></div>
         <p v-for="(words, kind) in board.captions" :key="kind" :class="kind">{{ words }}</p>
       </div>
@@ -10,26 +10,27 @@
     <div class="transport" :data-frame="frame.number">
       <div class="line">
         <button class="play primary" title="Space" @click="playing = !playing">{{ playing ? "Pause" : "Play" }}</button>
-        <button v-for="each in buttons" :key="each[1]" :title="each[3]" @click="act(each[1])">{{ each[0] }}</button>
+        <button v-for="(each, number) in buttons" :key="number" :title="each[2]" @click="push(number)">{{ each[0] }}</button>
       </div>
       <div v-if="Object.keys(frame.moves).length" class="line by-hand">
         <span>by hand</span>
-        <button v-for="(allowed, move) in frame.moves" :key="move" :disabled="!allowed" @click="act('agent', move)">{{ move }}</button>
+        <button v-for="(allowed, name) in frame.moves" :key="name" :disabled="!allowed" @click="byHand(name)">{{ name }}</button>
       </div>
+      <p v-if="unanswered" class="caution offline" role="status">The server is not answering. This page goes on when it does.</p>
+      <p v-if="frame.alert" class="alert" role="alert">{{ frame.alert }}</p>
+      <p v-for="(words, kind) in frame.notes" :key="kind" :class="kind">{{ words }}</p>
       <label class="slider">
         <span>speed</span>
         <input type="range" aria-label="speed" min="0" :max="rates.length - 1" :value="pace" @input="setPace(+$event.target.value)" />
         <span>{{ top ? "top" : rates[pace] + " moves/s" }}</span>
       </label>
-      <label v-if="frame.position !== null" class="slider">
+      <label v-if="frame.position !== undefined" class="slider">
         <span>episode</span>
-        <input type="range" aria-label="move" min="0" :max="frame.length" :value="sought === null ? frame.position : sought" @input="seek(+$event.target.value)" />
+        <input type="range" aria-label="move" min="0" :max="frame.length" :value="sought === null ? frame.position : sought" @input="slide(+$event.target.value)" />
         <span>move {{ frame.position }} of {{ frame.length }}</span>
       </label>
-      <p v-if="unanswered" class="warning offline" role="status">The server is not answering. This page goes on when it does.</p>
-      <p v-if="frame.alert" class="alert" role="alert">{{ frame.alert }}</p>
       <p v-if="frame.busy" class="busy">Training…</p>
-      <p class="muted keys">Keys: Space plays, {{ buttons.map((each) => each[3] + " " + each[0].toLowerCase()).join(", ") }}, + − speed</p>
+      <p class="muted keys">Keys: Space plays, {{ buttons.map((each) => each[2] + " " + each[0].toLowerCase()).join(", ") }}, + − speed</p>
     </div>
   </div>
 </template>
@@ -66,7 +67,7 @@ module.exports = {
   watch: {
     playing() {
       clearTimeout(this.timer);
-      this.playing ? this.tick() : this.send("redraw");
+      this.playing ? this.playOn() : this.send(this.redraw);
     },
     frame(now, before) {
       if (now.halts !== before.halts) this.playing = false;
@@ -76,12 +77,12 @@ module.exports = {
       }
       this.waiting = this.unanswered = false;
       this.watchdog = clearInterval(this.watchdog);
-      if (this.sought !== null) this.sought === this.sent ? (this.sought = null) : this.seek(this.sought);
+      if (this.sought !== null) this.sought === this.sent ? (this.sought = null) : this.slide(this.sought);
       clearTimeout(this.timer);
       if (!this.playing) return;
       const rest = this.top ? 0 : Math.max(1000 / this.rates[this.pace], now.ended ? OUTCOME_SHOWS : 0);
       const due = this.tickedAt + rest - performance.now();
-      due > 0 ? (this.timer = setTimeout(this.tick, due)) : this.tick();
+      due > 0 ? (this.timer = setTimeout(this.playOn, due)) : this.playOn();
     },
   },
   created() { this.pace = this.frame.speed; },
@@ -106,11 +107,11 @@ module.exports = {
       });
     },
     // A command or its answer may be lost with the connection, so a frame is asked for until one comes.
-    send(name, value = null) {
-      this.command([name, value]);
+    send(event, value = null) {
+      event(value);
       this.watchdog ||= setInterval(() => {
         this.unanswered = true;
-        this.command(["redraw", null]);
+        this.redraw(null);
       }, PATIENCE);
     },
     down(event) { this.from = event.button === 0 && { cell: cellAt(event), x: event.clientX, y: event.clientY }; },
@@ -120,28 +121,32 @@ module.exports = {
       this.from = null;
       if (!from?.cell || !to) return;
       if (event.pointerType === "touch" && Math.hypot(event.clientX - from.x, event.clientY - from.y) > 10) return;
-      to === from.cell ? this.send("press", [side, xy(to)]) : this.send("drag", [side, xy(from.cell), xy(to)]);
+      to === from.cell ? this.send(this.press, [side, xy(to)]) : this.send(this.drag, [side, xy(from.cell), xy(to)]);
     },
-    tick() {
+    playOn() {
       if (!this.playing || this.waiting) return;
       this.waiting = true;
       this.tickedAt = performance.now();
-      this.send("tick", this.top);
+      this.send(this.tick, [this.top, this.frame.halts]);
     },
-    act(name, value) {
-      if (name !== "next") this.playing = false;
-      this.send(name, value);
+    push(number) {
+      if (this.buttons[number][3]) this.playing = false;
+      this.send(this.button, number);
     },
-    seek(move) {
+    byHand(action) {
+      this.playing = false;
+      this.send(this.move, action);
+    },
+    slide(move) {
       this.playing = false;
       this.sought = move;
       if (this.waiting) return;
       this.waiting = true;
-      this.send("seek", (this.sent = move));
+      this.send(this.seek, (this.sent = move));
     },
     setPace(pace) {
       this.pace = Math.max(0, Math.min(pace, this.rates.length - 1));
-      this.send("speed", this.pace);
+      this.send(this.speed, this.pace);
     },
     isOurs(element) { return this.$el.closest(".pursuit")?.contains(element); },
     takeFocus() { this.$el.closest(".pursuit")?.focus({ preventScroll: true }); },
@@ -154,10 +159,10 @@ module.exports = {
       const ours = this.isOurs(target) || (target === document.body && !this.$el.closest(".jp-OutputArea"));
       const taken = target.matches("input, select, textarea, .scroll") || (key === " " && target.matches("button, summary"));
       if (!ours || taken || event.ctrlKey || event.metaKey || event.altKey) return;
-      const button = this.buttons.find((each) => each[2] === key.toLowerCase());
-      if (button) this.act(button[1]);
+      const number = this.buttons.findIndex((each) => each[1] === key.toLowerCase());
+      if (number >= 0) this.push(number);
       else if (key === " ") this.playing = !this.playing;
-      else if (key === "Escape") this.send("put down");
+      else if (key === "Escape") this.escape(null);
       else if ("+=-".includes(key)) this.setPace(this.pace + (key === "-" ? -1 : 1));
       else return;
       event.preventDefault();

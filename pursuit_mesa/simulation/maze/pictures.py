@@ -1,13 +1,15 @@
 """Pictures of the maze: live values as SVG, the learning curve, and a GIF."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 
+import networkx as nx
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 from numpy.typing import NDArray
 
 from pursuit_mesa.figures import palette
@@ -23,8 +25,11 @@ MOVES_PER_EPISODE = 150  # in the GIF; a longer episode shows its beginning and 
 SHADES = [to_hex(colormaps["Blues"](0.75 * each / 100)) for each in range(101)]
 
 
-def maze_svg(maze: Maze, q: NDArray[np.float64], cell: int, width: int | None = None) -> str:
-    """Each move's Q-value colours its quarter of the cell, and an arrow marks the best. Cells are 100 wide."""
+def maze_svg(maze: Maze, q: NDArray[np.float64], cell: int, width: int | None = None, route: Sequence[int] = ()) -> str:
+    """Each move's Q-value colours its quarter of the cell, and an arrow marks the best. Cells are 100 wide.
+
+    A `route` is drawn as a line through its cells, with the shortest way as a dashed line.
+    """
     side, parts = 100 * maze.size, []
 
     def point(x: float, y: float) -> str:
@@ -56,24 +61,40 @@ def maze_svg(maze: Maze, q: NDArray[np.float64], cell: int, width: int | None = 
     parts.append(f'<path d="{lines}" stroke="{palette.MUTED}"/>')
     walls = "".join(f"M{point(*begin)}L{point(*end)}" for begin, end in _walls(maze))
     parts.append(f'<path d="{walls}" stroke="{palette.PREY}" stroke-width="5" stroke-linecap="round"/>')
+    if route:
+        shortest = nx.shortest_path(nx.Graph(dict(enumerate(list(each.values()) for each in maze.exits))), 0, maze.goal)
+        taken = (
+            f'stroke="{palette.SERIES[4]}" stroke-width="{6 + 1.6 * maze.size}" stroke-linecap="round" opacity="0.6"'
+        )
+        parts.append(f'<path class="route" d="{_way(maze, route, point)}" {taken}/>')
+        best = f'stroke="{palette.HUNTER}" stroke-width="{0.7 * maze.size}" stroke-dasharray="12 8"'
+        parts.append(f'<path class="shortest" d="{_way(maze, shortest, point)}" {best}/>')
     centre = point(*maze.position(cell))
-    parts.append(f'<circle transform="translate({centre})" r="11" fill="{palette.HUNTER}" stroke="#fff"/>')
+    parts.append(
+        f'<circle transform="translate({centre})" r="{8 + 1.5 * maze.size}" fill="{palette.HUNTER}" stroke="#fff"/>'
+    )
     return svg(parts, -3, -3, side + 6, f"learner in cell {cell}", width)
 
 
+def _way(maze: Maze, cells: Sequence[int], point: Callable[[float, float], str]) -> str:
+    """An SVG path with each passage between these cells once."""
+    passages = sorted({(min(each), max(each)) for each in set(pairwise(cells))})
+    return "".join(f"M{point(*maze.position(begin))}L{point(*maze.position(end))}" for begin, end in passages)
+
+
 def steps_curve(lengths: Sequence[int], shortest: int, given_up: Sequence[int] = ()) -> Figure:
+    """The steps of each episode, counted from 1. On a log axis, a long first episode cannot hide a later gap."""
     figure = Picture(6.4, 3.2)
-    axes = figure.subplots()
-    axes.plot(lengths, ".-" if len(lengths) <= 200 else "-", color=palette.SERIES[0], label="steps taken")
+    axes, style = figure.subplots(), ".-" if len(lengths) <= 200 else "-"
+    axes.plot(range(1, len(lengths) + 1), lengths, style, color=palette.SERIES[0], label="steps taken")
     if given_up:
-        axes.plot(given_up, [lengths[each] for each in given_up], "x", color=palette.PREY, label="given up")
+        axes.plot(np.add(given_up, 1), [lengths[each] for each in given_up], "x", color=palette.PREY, label="given up")
     axes.axhline(shortest, color=palette.MUTED, linestyle=":", label=f"the shortest way ({shortest})")
-    axes.set(
-        xlabel="episode",
-        ylabel="steps",
-        ylim=(0, 1.1 * max([2 * shortest, *lengths])),
-        xlim=(-0.5, max(10, len(lengths))),
-    )
+    low, high = 0.7 * min([shortest, *lengths]), 1.5 * max([4 * shortest, *lengths])
+    axes.set(xlabel="episode", ylabel="steps (log scale)", yscale="log", ylim=(low, high))
+    axes.set_xlim(0.5, max(10, len(lengths)) + 0.5)
+    axes.yaxis.set(major_locator=LogLocator(subs=(1, 3)), major_formatter=StrMethodFormatter("{x:,.0f}"))
+    axes.yaxis.set_minor_formatter(NullFormatter())
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend(frameon=False, loc="upper right")
     tidy(axes)

@@ -1,0 +1,55 @@
+"""Play, Pause and speed, for the pursuit's boards and for the maze."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import RLock
+
+from pursuit_mesa.dashboard.logic.words import plainly
+from pursuit_mesa.dashboard.state.signals import Signal
+from pursuit_mesa.support.errors import PursuitError
+
+SECONDS_BETWEEN_LINKS = 0.4  # browsers limit how often a page may change its URL
+
+
+class Transport:
+    """The browser drives Play by calling `tick`. Hold `lock` to read or change a model, and fire no signal then."""
+
+    def __init__(self) -> None:
+        self.moved, self.settled = Signal(), Signal()  # at every change; and during Play, only now and then
+        self.lock, self.alert, self.speed = RLock(), "", 3
+        self.halts = self.starts = 0  # counting one up makes the browser pause, or play
+        self._settled_at = 0.0
+
+    def advance(self, at_top_speed: bool) -> bool:
+        """Make one tick's moves. Returns whether Play should pause."""
+        raise NotImplementedError
+
+    def tick(self, at_top_speed: bool, halts: int) -> None:
+        """A tick that was sent before the browser heard of the latest halt makes no move."""
+        with self.lock:
+            try:
+                self.halts += halts == self.halts and self.advance(at_top_speed)
+            except PursuitError as error:
+                self.alert, self.halts = plainly(error), self.halts + 1
+        self.redraw() if time.monotonic() - self._settled_at > SECONDS_BETWEEN_LINKS else self.moved.fire()
+
+    def set_speed(self, speed: int) -> None:
+        self.speed = speed
+        self.redraw()
+
+    def redraw(self) -> None:
+        self._settled_at = time.monotonic()
+        self.moved.fire()
+        self.settled.fire()
+
+    @contextmanager
+    def acting(self) -> Iterator[None]:
+        """Change a model as the user asked. A refusal becomes the alert."""
+        with self.lock:
+            self.alert = ""
+            try:
+                yield
+            except PursuitError as error:
+                self.alert = plainly(error)
+        self.redraw()
