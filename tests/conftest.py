@@ -3,7 +3,8 @@ import os
 import pytest
 from hypothesis import settings
 
-import pursuit_mesa.training  # noqa: F401  (fills the registries)
+import pursuit_mesa.games.catalogue
+import pursuit_mesa.training  # noqa: F401  (these fill the registries)
 from pursuit_mesa import Rules, collect
 from pursuit_mesa.support.registry import REGISTRIES
 

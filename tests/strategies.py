@@ -51,5 +51,5 @@ def any_game(draw, hunters=(2, 3, 4), caps=(1, 2, 7, 40)):
 
 
 def random_policy(rules, seed, shared=True, concentration=1.0):
-    rows = len(QTable(rules).array) * (1 if shared else rules.hunters)
-    return Policy(rules, np.random.default_rng(seed).dirichlet([concentration] * 5, rows))
+    rows = len(QTable(rules).array) * (1 if shared else rules.players)
+    return Policy(rules, np.random.default_rng(seed).dirichlet([concentration] * len(rules.actions), rows))

@@ -180,7 +180,7 @@ def _endings(results: list[_Results]) -> list[tuple[int, float]]:
         ends = ~each.goes_on
         endings = zip((-1 - each.after[ends]).tolist(), each.rewards[ends].tolist(), strict=True)
         each.after[ends] = -1 - np.fromiter(map(numbers.__getitem__, endings), np.int32)
-    return list(numbers) or [(FAILURE, 0.0)]
+    return list(numbers) or [(FAILURE, 0.0)]  # a slot of the engine that is not in use waits at the first ending
 
 
 def _move_reward(results: list[_Results]) -> float | None:

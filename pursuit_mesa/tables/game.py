@@ -13,6 +13,7 @@ from pydantic import ConfigDict, Field, ValidationInfo, field_validator
 
 from pursuit_mesa.support.errors import PursuitError, unknown
 from pursuit_mesa.support.limits import MAX_ACTIONS, MAX_PLAYERS, MAX_ROUNDS
+from pursuit_mesa.support.names import TAKEN_FOR_GAMES
 from pursuit_mesa.support.plugins import RegisteredCode, decorator
 from pursuit_mesa.support.registry import Registry
 from pursuit_mesa.support.settings import Settings
@@ -174,6 +175,8 @@ def add_game(game: type[Game] | None = None, *, name: str | None = None) -> Any:
         for setting, field in kind.model_fields.items():
             if field.is_required():
                 raise PursuitError(f"the setting {setting} of game {kind.name!r} needs a default", setting)
+            if setting in TAKEN_FOR_GAMES:
+                raise PursuitError(f"game {kind.name!r} cannot have a setting {setting}: that name is taken", setting)
         _require_stated(kind())
         GAMES.add(AddedGame(_code_of(kind)))
 

@@ -14,6 +14,8 @@ from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.learning.settings import Learning
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.limits import MAX_EPISODES, whole_number
+from pursuit_mesa.tables.game import Game
+from pursuit_mesa.tables.outcomes import FAILURE, SUCCESS
 from pursuit_mesa.training.method import Demand, Method, TrainingTask
 
 
@@ -37,10 +39,18 @@ def first_episodes(method: Method, task: TrainingTask) -> tuple[EpisodeBatch, Ep
     assert wanted is not None
     assert batch is not None
     if wanted.positive > len(batch.positive) or wanted.negative > len(batch.negative):
+        require_classes(batch.rules, method.name, wanted)
         needs = f"needs {wanted.positive:,} positive and {wanted.negative:,} negative"
         has = f"the batch has {len(batch.positive):,} positive and {len(batch.negative):,} negative"
         raise PursuitError(f"{method.name} with {task.episodes:,} episodes {needs}; {has}", "episodes")
     return batch.positive[: wanted.positive], batch.negative[: wanted.negative]
+
+
+def require_classes(game: Game, user: str, wanted: Demand) -> None:
+    """Refuse a demand for a class of episode that no ending of the game has."""
+    for outcome, count, name in ((SUCCESS, wanted.positive, "successes"), (FAILURE, wanted.negative, "failures")):
+        if count and outcome not in game.tables.graph.outcomes:
+            raise PursuitError(f"{user} needs {name}, and game {game.name!r} never gives one", "order")
 
 
 @lru_cache(maxsize=1024)

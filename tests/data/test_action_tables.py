@@ -23,6 +23,8 @@ def test_boltzmann_by_hand_where_a_naive_one_overflows(rules):
     q.array[0] = [100, 100 - 0.1 * math.log(3), 0, 0, 0]
     assert q.policy().array[0] == pytest.approx([0.75, 0.25, 0, 0, 0])
     assert q.policy(tau=1e-9).array[0].tolist() == [1, 0, 0, 0, 0]
+    q.array[2] = [1, 3, 3, 2.999999, -1]
+    assert q.policy(tau=0).array[2].tolist() == [0, 0.5, 0.5, 0, 0]
     assert q.policy().array[1].tolist() == [0.2] * 5
 
 
@@ -34,7 +36,7 @@ def test_both_ways_to_pick_agree_at_every_boundary():
 
 def test_draws_are_splitmix64():
     """The generator's first outputs from state 0 are 0xE220A8397B1DCDAF and 0x6E789E6AA1B965F4."""
-    assert [draw(0, -3, 2), draw(0, -2, 2)] == [0xE220A839, 0x6E789E6A]
+    assert [draw(0, -3, 3), draw(0, -2, 3)] == [0xE220A839, 0x6E789E6A]
     assert len({episode_stream(seed, episode) for seed in range(40) for episode in range(40)}) == 1600
 
 
@@ -74,7 +76,7 @@ def test_a_wrong_cell_is_refused_with_its_row(rules, column, value, words):
 
 
 def test_a_table_for_a_smaller_view_is_refused(rules):
-    with pytest.raises(PursuitError, match=r"lacks 2,640 of the 3,005 rows for view = 5"):
+    with pytest.raises(PursuitError, match=r"lacks 2,640 of the 3,005 rows that these rules need"):
         Policy.from_frame(Policy.random(Rules(view=3)).to_frame(), rules)
 
 
@@ -93,3 +95,13 @@ def test_a_learning_given_with_a_frame_changes_only_what_it_names(rules):
     )
     with pytest.raises(PursuitError, match="no column tau"):
         QTable.from_frame(frame.drop(columns="tau"), rules, Learning(alpha=0.5))
+
+
+@pytest.mark.parametrize("decimals", [2, 4])
+def test_a_rounded_policy_is_read(rules, decimals):
+    policy = random_policy(rules, 0)
+    frame = policy.to_frame().round(decimals)
+    np.testing.assert_allclose(Policy.from_frame(frame, rules).array, policy.array, atol=3 / 10**decimals)
+    frame.loc[0, "probability"] += 6 / 10**decimals
+    with pytest.raises(PursuitError, match="row 0: .* sum to 1"):
+        Policy.from_frame(frame, rules)

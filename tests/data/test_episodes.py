@@ -7,7 +7,7 @@ from strategies import any_game, prey_of, seeds
 
 from pursuit_mesa import EpisodeBatch, PursuitError, Rules, collect
 from pursuit_mesa.data import episode_checks
-from pursuit_mesa.data.transitions import dtypes
+from pursuit_mesa.data.layout import layout_of
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +41,8 @@ def explanations(rows, rules):
 @given(any_game(), seeds)
 def test_every_row_obeys_the_second_implementation(rules, seed):
     frame = collect(rules, 6, seed).to_frame()
-    assert_frame_equal(frame, frame.astype(dtypes(rules.hunters))[list(dtypes(rules.hunters))])
+    dtypes = layout_of(rules).transition_dtypes()
+    assert_frame_equal(frame, frame.astype(dtypes)[list(dtypes)])
     for _, episode in frame.groupby("episode"):
         rows = reference.rows_of(episode.drop(columns=["episode", "partial"]))
         start = boards_of(rows, rules)[0]
@@ -142,7 +143,7 @@ def test_no_changed_cell_of_a_teams_timeout_goes_unnoticed():
     for row in (15, 16, 17):
         wrong = frame.copy()
         wrong.loc[row, ["next_prey_dx", "next_prey_dy"]] = None
-        with pytest.raises(PursuitError, match=r"row 17: .* no last move of the prey"):
+        with pytest.raises(PursuitError, match=r"row 17: .* cannot lead to the players' next views"):
             EpisodeBatch.from_frame(wrong, TEAM)
 
 
@@ -168,7 +169,7 @@ def test_a_teams_frame_is_refused_under_other_rules(other, words):
         (lambda frame: frame.sort_values("episode", ascending=False, kind="stable"), [2, 1, 0]),
         (lambda frame: frame.sort_values(["episode", "round", "hunter"]), [0, 1, 2]),
         (lambda frame: frame.sort_values("hunter", kind="stable"), [0, 1, 2]),
-        (lambda frame: frame[::-1], [0, 1, 2]),
+        (lambda frame: frame[::-1], [1, 0, 2]),
     ],
 )
 def test_which_sorts_keep_the_sequence(rules, batch, resort, numbers):

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import reference
+from any_game import Ford
 
-from pursuit_mesa import Learning, PursuitError, QTable, Rules, collect, load, save
-from pursuit_mesa.data import stamps
+from pursuit_mesa import Learning, PursuitError, QTable, Rules, add_game, collect, load, save
 from pursuit_mesa.files.formats import FORMATS
 from pursuit_mesa.files.saved import stamped_frames
 from pursuit_mesa.games.pursuit.prey import PREY
@@ -45,32 +45,27 @@ def unload(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["batch", "q", "policy"])
-def test_what_format_1_held_is_written_as_it_was(kind, tmp_path):
+def test_what_format_1_held_keeps_its_columns(kind, tmp_path):
     save(load(HERE / "format1" / f"{kind}.csv"), tmp_path / "again.csv")
     found, frozen = (
         pd.read_csv(each, dtype=str) for each in (tmp_path / "again.csv", HERE / "format1" / f"{kind}.csv")
     )
-    pd.testing.assert_frame_equal(found, frozen, check_like=True)
+    pd.testing.assert_frame_equal(found[list(frozen)], frozen.assign(format_version="3"))
 
 
 @pytest.mark.parametrize("format_", FORMATS)
 @pytest.mark.parametrize(
-    ("rules", "learning", "version"),
+    ("rules", "learning"),
     [
-        ({"hunters": 2, "flee": "any"}, {"shared": False, "learner": "average", "m": 100}, 1),
-        ({"hunters": 3}, {}, 2),
-        ({"placement": "random"}, {}, 2),
-        ({"step_reward": -0.125}, {}, 2),
-        ({}, {"random_hunters": 1}, 2),
-        ({}, {"m": 5, "epsilon": 0.5}, 2),
-        ({}, {"learner": "traces"}, 2),
-        ({}, {"learner": "lenient", "leniency": 7}, 2),
+        ({}, {"shared": False, "learner": "average"}),
+        ({"hunters": 3, "placement": "random", "step_reward": -0.125}, {"random_hunters": 1, "m": 5, "epsilon": 0.5}),
+        ({"slip": 0.5, "memory": True}, {"learner": "lenient", "leniency": 7, "tau": 0}),
     ],
 )
-def test_format_2_is_written_only_where_it_is_needed(rules, learning, version, format_, tmp_path):
+def test_every_setting_is_saved_in_the_newest_format(rules, learning, format_, tmp_path):
     q = QTable(SMALL.replace(**rules), Learning(**learning))
     save(q, path := tmp_path / f"q.{format_}")
-    assert getattr(pd, f"read_{format_}")(path).iloc[0, -1] == version
+    assert getattr(pd, f"read_{format_}")(path).iloc[0, -1] == 3
     assert (load(path).rules, load(path).learning) == (q.rules, q.learning)
 
 
@@ -86,11 +81,11 @@ def test_files_of_format_2_still_open(format_):
     assert reference.rows_of(batch.to_frame()) == reference.rows_of(collect(rules, 8, 9).to_frame())
 
 
-def test_format_2_refuses_a_missing_column_that_decides_the_result(tmp_path):
+def test_a_missing_column_that_decides_the_result_is_refused(tmp_path):
     frame = next(stamped_frames(QTable(SMALL.replace(placement="random"), Learning(random_hunters=1))))
     new_rules = ["rules_step_reward", "rules_hunters", "rules_placement"]
     for dropped in (
-        *([name] for name in (*frame.filter(like="rules_"), "tau", "random_hunters")),
+        *([name] for name in (*frame.filter(like="rules_").columns.drop("rules_game"), "tau", "random_hunters")),
         new_rules,
         [*new_rules, "format_version"],
         [*new_rules, "stated_rules"],
@@ -101,19 +96,18 @@ def test_format_2_refuses_a_missing_column_that_decides_the_result(tmp_path):
             load(tmp_path / "q.csv")
 
 
-def test_a_new_rule_needs_no_new_code(tmp_path, monkeypatch):
-    class Later(Rules):
+def test_a_setting_that_is_newer_than_a_file_takes_its_default(tmp_path):
+    @add_game(name="river")
+    class Later(Ford):
         walls: int = 0
 
-    with monkeypatch.context() as patch:
-        patch.setattr(stamps, "Rules", Later)
-        for walls, version in ((0, 1), (3, 2)):
-            save(QTable(Later(view=1, walls=walls)), tmp_path / "q.csv", force=True)
-            assert pd.read_csv(tmp_path / "q.csv")["format_version"][0] == version
-            assert load(tmp_path / "q.csv").rules.walls == walls
-        assert load(HERE / "format2" / "q.csv").rules.walls == 0
-    with pytest.raises(PursuitError, match="rules that are newer than this release"):
-        load(tmp_path / "q.csv")
+    save(QTable(Later(walls=3)), tmp_path / "later.csv")
+    earlier = add_game(type("Earlier", (Ford,), {"__module__": "mine"}), name="river")
+    save(QTable(earlier(width=2)), tmp_path / "earlier.csv")
+    with pytest.raises(PursuitError, match="settings that game 'river' does not have here"):
+        load(tmp_path / "later.csv")
+    add_game(Later)
+    assert load(tmp_path / "earlier.csv").rules == Later(width=2)
 
 
 @pytest.mark.parametrize("format_", FORMATS)
@@ -122,7 +116,7 @@ def test_an_added_prey_is_named_with_its_plugin(format_, unload, tmp_path):
     save(batch, path := tmp_path / f"a.{format_}")
     assert load(path).to_frame().equals(batch.to_frame())
     unload()
-    with pytest.raises(PursuitError, match=r"flee = Lazy, a prey that is not loaded.* --plugin mine\.py "):
+    with pytest.raises(PursuitError, match=r"flee = Lazy, which is not loaded.* --plugin mine\.py "):
         load(path)
 
 

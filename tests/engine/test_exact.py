@@ -78,12 +78,16 @@ def test_a_redefined_prey_is_not_scored_from_the_old_tables():
 
 
 @pytest.mark.parametrize("order", ["P", "PN", "N"])
-@pytest.mark.parametrize("max_rounds", [57, 2000, 5003])
+@pytest.mark.parametrize("max_rounds", [300, 2000, 5003])
 def test_leaping_agrees_with_pushing_every_round(batch, order, max_rounds, monkeypatch):
     rules, q = Rules(max_rounds=max_rounds), BatchTrainer(batch.rules).train(batch, order, 1000)
+    pushed_to, push_rounds = [], exact.push_rounds
+    monkeypatch.setattr(exact, "push_rounds", lambda *given: pushed_to.append(given[4]) or push_rounds(*given))
     leapt = evaluate(rules, q)
+    assert max(pushed_to) < 230  # the rest was leapt
     monkeypatch.setattr(exact, "leaps", lambda *arguments: ())
-    assert figures(leapt) == pytest.approx(figures(evaluate(rules, q)), rel=1e-8, abs=1e-9)
+    pushed = evaluate(rules, q)
+    assert (*figures(leapt), leapt.reward) == pytest.approx((*figures(pushed), pushed.reward), rel=1e-8, abs=1e-9)
 
 
 @pytest.mark.parametrize("start", [None, "fig6", Board((0, 0), (5, 2), (1, 0), 2)])

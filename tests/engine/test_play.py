@@ -14,9 +14,9 @@ from pandas.testing import assert_frame_equal
 from scipy.stats import chisquare
 from strategies import any_game, prey_of, random_policy, seeds
 
-from pursuit_mesa import Learning, Policy, PursuitError, PursuitModel, QTable, Rules, collect
-from pursuit_mesa.data.transitions import board_columns
+from pursuit_mesa import Learning, Policy, PursuitError, PursuitModel, QTable, Rules, collect, sample, train_online
 from pursuit_mesa.engine import play
+from pursuit_mesa.games.pursuit.layout import board_columns
 from pursuit_mesa.support.cancel import Cancelled, cancellable
 
 READINGS = [
@@ -118,8 +118,24 @@ def test_a_job_too_large_for_memory_is_refused_with_the_figure(rules, monkeypatc
         collect(rules, 10**7, 0)
 
 
-def test_compiled_loops_can_be_cancelled(rules):
-    (stop := Event()).set()
-    for work in (lambda: collect(rules, 1000, 0), lambda: learned_online(rules, None, 10**6, 0)):
-        with pytest.raises(Cancelled), cancellable(stop):
-            work()
+@pytest.mark.parametrize(
+    ("loop", "work"),
+    [
+        ("play_stretch", lambda rules: collect(rules, 40_000, 0)),
+        ("play_stretch", lambda rules: sample(rules, None, 10**6, 0)),
+        ("learn_stretch", lambda rules: train_online(rules, 10**6, rng=0)),
+    ],
+)
+def test_compiled_loops_can_be_cancelled_in_mid_play(rules, loop, work, monkeypatch):
+    stop, stretches, compiled = Event(), [], getattr(play, loop)
+
+    def cancelled_during_the_third(*arguments):
+        stretches.append(compiled(*arguments))
+        if len(stretches) == 3:
+            stop.set()
+        return stretches[-1]
+
+    monkeypatch.setattr(play, loop, cancelled_during_the_third)
+    with pytest.raises(Cancelled), cancellable(stop):
+        work(rules)
+    assert len(stretches) == 3

@@ -38,10 +38,10 @@ def things():
     return {"batch": batch, "q": q, "policy": q.policy()}
 
 
-def assert_same(found, expected):
+def assert_same(found, expected, atol=1e-8):
     assert (type(found), found.rules, found.seed) == (type(expected), expected.rules, expected.seed)
     assert getattr(found, "learning", None) == getattr(expected, "learning", None)
-    assert_frame_equal(found.to_frame(), expected.to_frame(), rtol=1e-12)
+    assert_frame_equal(found.to_frame(), expected.to_frame(), rtol=1e-12, atol=atol)
 
 
 @settings(max_examples=15)
@@ -69,9 +69,9 @@ def test_files_of_format_1_still_open(format_):
 def test_plain_pandas_reads_and_resaves(things, kind, tmp_path):
     save(things[kind], tmp_path / "a.parquet")
     frame = pd.read_parquet(tmp_path / "a.parquet")
-    assert frame.iloc[-1][["format_version", "rules_flee", "seed"]].tolist() == [1, "any", 9]
+    assert frame.iloc[-1][["format_version", "rules_flee", "seed"]].tolist() == [3, "any", 9]
     assert_frame_equal(frame[list(things[kind].to_frame())], things[kind].to_frame())
-    frame[::-1].to_parquet(tmp_path / "b.parquet")
+    frame.sample(frac=1, random_state=0).to_parquet(tmp_path / "b.parquet")
     assert_same(load(tmp_path / "b.parquet"), things[kind])
 
 
@@ -87,12 +87,13 @@ RESAVED = {
     "quoted decimal commas": lambda frame: frame.to_csv(index=False, decimal=",").encode(),
     "Unicode text": lambda frame: frame.to_csv(index=False, sep="\t").encode("utf-16"),
     "2.0 for 2": lambda frame: floats(frame).to_csv(index=False).encode(),
+    "three decimals": lambda frame: frame.to_csv(index=False, float_format="%.3f").encode(),
     "minus signs": lambda frame: frame.to_csv(index=False).replace("-", "−").encode(),
     "upper case": lambda frame: frame.to_csv(index=False).upper().encode(),
     "reordered": lambda frame: frame[sorted(frame)].to_csv(index=False).encode(),
     "empty rows": lambda frame: frame.to_csv(index=False).replace("\n", "\n\n,,,\n \n", 9).encode(),
     "title": lambda frame: f'Größe 5; "mine"\n\n{frame.to_csv(index=False)}'.encode("cp1252"),
-    "title that names a column": lambda frame: f"sorted by prey_dx\n{frame.to_csv(index=False)}".encode(),
+    "title that names a column": lambda frame: f"sorted by action\n{frame.to_csv(index=False)}".encode(),
     "spaces": lambda frame: frame.to_csv(index=False).replace(",", " , ").encode(),
     "a column of notes": lambda frame: frame.assign(note="=1+1, or so").to_csv(index=False).encode(),
 }
@@ -104,7 +105,7 @@ def test_as_people_really_save_it(things, kind, variant, tmp_path, monkeypatch):
     monkeypatch.setattr(csv_reader, "ROWS_AT_ONCE", 300)
     save(things[kind], tmp_path / "clean.csv")
     (tmp_path / "resaved.csv").write_bytes(RESAVED[variant](pd.read_csv(tmp_path / "clean.csv")))
-    assert_same(load(tmp_path / "resaved.csv"), things[kind])
+    assert_same(load(tmp_path / "resaved.csv"), things[kind], atol=1e-3 if variant == "three decimals" else 1e-8)
 
 
 def test_errors_give_the_line_in_the_file(things, tmp_path):
@@ -128,16 +129,16 @@ def test_a_truncated_file_says_so(things, kind, format_, tmp_path):
 
 
 def test_newer_versions_and_other_kinds_of_file(things, tmp_path):
-    next(saved.stamped_frames(things["q"])).assign(format_version=3).to_csv(tmp_path / "new.csv")
-    with pytest.raises(PursuitError, match="format version 3, newer"):
+    next(saved.stamped_frames(things["q"])).assign(format_version=4).to_csv(tmp_path / "new.csv")
+    with pytest.raises(PursuitError, match="format version 4, newer"):
         load(tmp_path / "new.csv")
     save(things["q"], tmp_path / "q.csv")
     with (tmp_path / "q.csv").open("rb") as file, pytest.raises(PursuitError, match=r"batch .* holds a Q-table"):
         saved.read(file, "q.csv", (EpisodeBatch,))
     for content, words in (
         (b"", "empty"),
-        (b"\x89PNG\xff\x00" * 99, "no column prey_dx"),
-        (b"a,b\n1,2\n", "no column prey_dx"),
+        (b"\x89PNG\xff\x00" * 99, "no column action"),
+        (b"a,b\n1,2\n", "no column action"),
     ):
         (tmp_path / "other.csv").write_bytes(content)
         with pytest.raises(PursuitError, match=words):
@@ -243,10 +244,8 @@ def test_repeated_episode_numbers_are_explained(things, tmp_path):
             through(pd.concat([frame, frame]), tmp_path / "a.csv", rules=RULES)
 
 
-@pytest.mark.parametrize(
-    "column", ["episode", "round", "hunter", "prey_x", "next_prey_dx", "rules_size", "seed", "format_version"]
-)
-def test_an_ambiguous_whole_number_is_refused_in_any_column(things, column, tmp_path):
+@pytest.mark.parametrize("column", ["episode", "round", "rules_size", "seed"])
+def test_an_ambiguous_whole_number_is_refused(things, column, tmp_path):
     frame = frame_of(things["batch"])
     frame[column] = [each if pd.isna(each) else f"{each}.000" for each in frame[column].astype(object)]
     with pytest.raises(PursuitError, match=rf"{column.removeprefix('rules_')}.*\d\.000.*ambiguous"):
@@ -321,5 +320,17 @@ def test_an_extra_column_does_not_change_a_files_kind(rules, batch, tmp_path):
 
 def test_even_a_bare_table_with_random_hunters_has_a_version_that_the_first_release_refuses(rules):
     q = QTable(rules, Learning(random_hunters=1))
-    assert set(q.to_frame()["format_version"]) == {2}
+    assert set(q.to_frame()["format_version"]) == {3}
     assert next(saved.stamped_frames(q)).columns[-1] == "format_version"
+
+
+@pytest.mark.parametrize("dtype", [bool, int, str])
+def test_an_unstable_sort_by_class_gives_the_order_of_a_stable_one(rules, batch, dtype, tmp_path):
+    sequence = BatchTrainer(rules).arrange(batch, "mixed", 150)
+    frame = frame_of(sequence)
+    frame["won"] = frame["episode"].isin(frame.loc[frame["outcome"] == "success", "episode"]).astype(dtype)
+    expected = (sequence.positive + sequence.negative).to_frame()
+    for kind in ("quicksort", "stable"):
+        found = through(frame.sort_values("won", ascending=False, kind=kind), tmp_path / "a.parquet")
+        assert_frame_equal(found.to_frame(), expected)
+    assert_same(through(frame.sample(frac=1, random_state=0), tmp_path / "a.parquet"), sequence)

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from strategies import any_game, any_rules, prey_of
 
 from pursuit_mesa import ACTIONS, Board, Learning, Outcome, PursuitError, Rules, View, add_prey
-from pursuit_mesa.games.pursuit.lookup import tables, view_table
 from pursuit_mesa.games.pursuit.mechanics import judge, move, prey_chances, prey_options
 from pursuit_mesa.games.pursuit.starts import start_board
 from pursuit_mesa.games.pursuit.states import state_of
@@ -50,7 +49,7 @@ def test_counts_of_views_and_states(rules):
     assert len(views_of(rules)) == 601
     assert len(views_of(Rules(hunters=3))) == (1 + 24 + math.comb(24, 2)) + 24 * (1 + 23 + math.comb(23, 2))
     assert (Rules(hunters=3).states, Rules(hunters=4, size=5).states) == (103_776, 255_024)
-    assert tables(rules).states == 2256
+    assert rules.tables.graph.live == 2256
 
 
 def test_in_fig6_the_unseen_partner_decides(rules):
@@ -100,14 +99,14 @@ def test_rules_agree_with_the_second_implementation(rules, data):
 @given(any_game(), st.data())
 def test_tables_agree_with_the_second_implementation(rules, data):
     cells = data.draw(crowded_cells(rules))
-    state, found = state_of(rules, Board(*cells)), tables(rules)
+    state, found = state_of(rules, Board(*cells)), rules.tables.graph
     for agent in range(rules.hunters + 1):
         for number, action in enumerate(ACTIONS):
             after = reference.moved(cells, agent, action, rules.size)
-            ends = {"success": found.states, "failure": found.states + 1, None: state_of(rules, Board(*after))}
+            ends = {"success": found.live, "failure": found.live + 1, None: state_of(rules, Board(*after))}
             assert found.after[agent, state, number] == ends[reference.ending(after, agent, rules)]
     for hunter in range(rules.hunters):
-        assert views_of(rules)[view_table(rules)[hunter, state]].columns == reference.view(cells, hunter, rules)
+        assert views_of(rules)[rules.tables.seen[hunter, state]].columns == reference.view(cells, hunter, rules)
 
 
 @pytest.mark.parametrize(
@@ -121,7 +120,7 @@ def test_tables_agree_with_the_second_implementation(rules, data):
         (lambda: start_board(Rules(hunters=3), Board((0, 0), (1, 1), (3, 3))), "should have 3 hunters"),
         (lambda: Rules(failure_reward=math.nan), "failure_reward = nan .* finite"),
         (lambda: Rules(sise=5), "did you mean 'size'"),
-        (lambda: Learning(tau=0), "tau = 0 .* greater than 0"),
+        (lambda: Learning(tau=-1), "tau = -1 .* greater than or equal to 0"),
         (lambda: Learning(alpha=math.nan), "alpha = nan"),
         (lambda: Learning(decay=0.3), "decay .* 0.2"),
         (lambda: Learning(ratio="9:x"), "ratio .* 9:1"),
