@@ -38,7 +38,7 @@ class Drawn(Game):
 
     number: int = 0
     team: int = 1
-    choices: int = 2
+    options: int = 2
     results: int = 2  # of one move, at most
     pays: bool = True  # whether moves pay different rewards
 
@@ -48,7 +48,7 @@ class Drawn(Game):
 
     @property
     def actions(self):
-        return tuple(f"a{each}" for each in range(self.choices))
+        return tuple(f"a{each}" for each in range(self.options))
 
     def start(self):
         return [(0.25, ("s", 0)), (0.75, ("s", self.number % 2))]
@@ -72,19 +72,19 @@ def _results(number, most, pays, *move):
     return results
 
 
-def drawn_games(caps=(1, 3, 6), choices=(1, 2, 3, 7)):
+def drawn_games(caps=(1, 3, 6), options=(1, 2, 3, 7)):
     return st.builds(
         Drawn,
         number=st.integers(0, 10**6),
         team=st.integers(1, 3),
-        choices=st.sampled_from(choices),
+        options=st.sampled_from(options),
         results=st.sampled_from([1, 3, 7]),
         pays=st.booleans(),
         max_rounds=st.sampled_from(caps),
         slip=st.sampled_from([0, 0.3]),
         simultaneous=st.booleans(),
         memory=st.booleans(),
-    ).filter(lambda game: not game.memory or game.choices**game.team < 30)
+    ).filter(lambda game: not game.memory or game.options**game.team < 30)
 
 
 # A *situation* is the state, the state that the round began in, and each player's last choice.
@@ -165,5 +165,5 @@ def all_episodes(game, probabilities):
 
 def is_small(game):
     """Whether `all_episodes` can list it."""
-    branches = game.choices * (game.choices if game.slip else 1) * (game.results + 1) / 2
+    branches = game.options * (game.options if game.slip else 1) * (game.results + 1) / 2
     return branches ** (game.players * game.max_rounds) <= 3000

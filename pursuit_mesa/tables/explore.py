@@ -141,7 +141,7 @@ class _Results:
     def movers(
         self, player: int, views: NDArray[np.int32], move_reward: float | None, chances: NDArray[np.float64]
     ) -> tuple[list[Mover], NDArray[np.float64]]:
-        """The player and, unless each action has one result, chance after it; and `chances` with chance's rows added."""
+        """The player and, unless each action has one result, chance after it; and `chances` with its rows added."""
         states, pays = np.arange(self.shape[0]), self.rewards * self.goes_on if move_reward is None else None
         if len(self.after) == len(self.counts):
             pays = None if pays is None else pays.reshape(self.shape)

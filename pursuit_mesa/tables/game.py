@@ -23,6 +23,7 @@ from pursuit_mesa.tables.tables import Blueprint, Starts, Tables
 from pursuit_mesa.tables.variations import with_past, with_slip
 
 CACHE_BYTES = 600e6
+MAY_BE_SET = ("name", "view_settings", "model_config")  # of the attributes that every game has
 FORMULA = re.compile(r"[=@]|[+-].*[A-Za-z(]")  # what a spreadsheet would not keep as text
 
 Action = str | int  # a name, or its position among the game's actions
@@ -130,6 +131,9 @@ class Game(Settings):
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
         cls.name = vars(cls).get("name", cls.__name__)
+        for name, value in vars(cls).items():
+            if hasattr(Game, name) and name[0] != "_" and name not in MAY_BE_SET and not hasattr(value, "__get__"):
+                raise PursuitError(f"a game cannot have a setting or constant called {name}: that name is taken", name)
 
     def differences(self, other: "Game") -> str:
         """Where this game departs from the other, as in "size = 9, not 7"."""

@@ -19,7 +19,7 @@ from pursuit_mesa.figures.render import render
 
 
 def test_each_gain_is_that_of_swapping_one_view():
-    game = Drawn(number=7, team=2, choices=3, memory=True, max_rounds=5)
+    game = Drawn(number=7, team=2, options=3, memory=True, max_rounds=5)
     a, b = random_policy(game, 0), random_policy(game, 1, shared=False)
     found = contrast(game, a, b)
     assert len(found) == len(game.views)

@@ -98,7 +98,7 @@ def test_counts_under_a_tight_cap_agree_with_listing_every_episode(game, seed, s
 
 
 def test_counts_without_a_cap_agree_with_those_round_by_round(monkeypatch):
-    q = QTable(Drawn(number=5, team=3, choices=3, results=3, slip=0.1, memory=True, max_rounds=150))
+    q = QTable(Drawn(number=5, team=3, options=3, results=3, slip=0.1, memory=True, max_rounds=150))
     solved = counts.counts_of(q, None, 0)
     monkeypatch.setattr(counts, "CAP_MATTERS", -1)
     monkeypatch.setattr(counts, "ENTRIES_AT_ONCE", 10)

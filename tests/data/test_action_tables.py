@@ -103,5 +103,5 @@ def test_a_rounded_policy_is_read(rules, decimals):
     frame = policy.to_frame().round(decimals)
     np.testing.assert_allclose(Policy.from_frame(frame, rules).array, policy.array, atol=3 / 10**decimals)
     frame.loc[0, "probability"] += 6 / 10**decimals
-    with pytest.raises(PursuitError, match="row 0: .* sum to 1"):
+    with pytest.raises(PursuitError, match=r"row 0: .* sum to 1"):
         Policy.from_frame(frame, rules)

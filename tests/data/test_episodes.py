@@ -107,7 +107,7 @@ def test_any_missing_or_repeated_move_is_refused(rules, frame):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda row: {"reward": 5}, "row 40: the reward is 5, but the rules pay 0"),
+        (lambda row: {"reward": 5}, "row 40: .* the reward is 5, but the rules pay 0"),
         (lambda row: {"action": "up" if row["action"] != "up" else "down"}, "row 41: .* cannot follow"),
         (lambda row: {"outcome": "timeout"}, "row 40: .* should hold the outcome"),
         (lambda row: {"hunter1_x": row["prey_x"], "hunter1_y": row["prey_y"]}, "row 40: two agents share a cell"),

@@ -113,9 +113,8 @@ def test_replay_and_online_learning_are_plain_q_learning(game, seed, shared, dat
     batch = collect(game, 30, seed)
     expected = plain_q_learning(game, episodes_of(batch), learners, shared)
     np.testing.assert_allclose(BatchTrainer(game, learning).replay(batch).array, expected, atol=1e-12)
-    played = [
-        each for piece in play_online(q := QTable(game, learning), range(30), seed) for each in episodes_of(piece)
-    ]
+    q = QTable(game, learning)
+    played = [each for piece in play_online(q, range(30), seed) for each in episodes_of(piece)]
     np.testing.assert_allclose(q.array, plain_q_learning(game, played, learners, shared), atol=1e-12)
 
 

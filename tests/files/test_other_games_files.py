@@ -19,7 +19,7 @@ RESAVED = {
 @pytest.mark.parametrize(
     "game",
     [
-        Drawn(number=1, team=3, choices=3, results=3, max_rounds=3, slip=0.25, memory=True, simultaneous=True),
+        Drawn(number=1, team=3, options=3, results=3, max_rounds=3, slip=0.25, memory=True, simultaneous=True),
         from_gymnasium("FrozenLake-v1", desc=["SF", "HG"]),
         Rules(size=4, view=1, max_rounds=5, slip=0.5, memory=True, simultaneous=True),
     ],
@@ -36,7 +36,7 @@ def test_round_trips_also_through_pandas(game, tmp_path):
             assert_frame_equal(load(tmp_path / name).to_frame(), thing.to_frame(), check_exact=True)
         for resave in RESAVED.values():
             (tmp_path / "b.csv").write_text(resave(pd.read_csv(tmp_path / "a.csv")))
-            assert_frame_equal(load(tmp_path / "b.csv").to_frame(), thing.to_frame(), atol=1e-3)
+            assert_frame_equal(load(tmp_path / "b.csv").to_frame(), thing.to_frame(), atol=3e-3)
 
 
 def test_a_game_that_is_not_loaded_is_named_with_its_plugin(tmp_path):

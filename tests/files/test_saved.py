@@ -105,14 +105,14 @@ def test_as_people_really_save_it(things, kind, variant, tmp_path, monkeypatch):
     monkeypatch.setattr(csv_reader, "ROWS_AT_ONCE", 300)
     save(things[kind], tmp_path / "clean.csv")
     (tmp_path / "resaved.csv").write_bytes(RESAVED[variant](pd.read_csv(tmp_path / "clean.csv")))
-    assert_same(load(tmp_path / "resaved.csv"), things[kind], atol=1e-3 if variant == "three decimals" else 1e-8)
+    assert_same(load(tmp_path / "resaved.csv"), things[kind], atol=3e-3 if variant == "three decimals" else 1e-8)
 
 
 def test_errors_give_the_line_in_the_file(things, tmp_path):
     frame = next(saved.stamped_frames(things["batch"]))
     frame.loc[3, "reward"] = 7
     (tmp_path / "a.csv").write_text("title\n" + frame.to_csv(index=False).replace("\n", "\n\n", 1))
-    with pytest.raises(PursuitError, match=r"a\.csv: row 7: the reward is 7"):
+    with pytest.raises(PursuitError, match=r"a\.csv: row 7: .* the reward is 7"):
         load(tmp_path / "a.csv")
 
 

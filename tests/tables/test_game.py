@@ -113,6 +113,11 @@ def test_a_setting_needs_a_default_and_a_name_of_its_own():
             add_game(type("Mine", (Ford,), {"__annotations__": members, "__module__": "mine", **defaults}))
 
 
+def test_a_constant_cannot_hide_what_every_game_has():
+    with pytest.raises(PursuitError, match="cannot have a setting or constant called views"):
+        type("Mine", (Ford,), {"views": ("near", "far"), "__module__": "mine"})
+
+
 def test_an_endless_game_is_refused_at_the_limit_of_states_or_of_memory(monkeypatch):
     calls = []
     endless = stepping(lambda state, action: calls.append(1) or [(1, (state[0] + 1, action), 0)])
@@ -154,7 +159,7 @@ def test_a_game_may_hold_constants_lists_and_its_own_cap():
     assert (collect(game, 50, 0).rounds.max(), game.replace(max_rounds=9).max_rounds) == (7, 9)
     with pytest.raises(PursuitError, match="max_rounds = 0"):
         Walled(max_rounds=0)
-    with pytest.raises(PursuitError, match="walls = '.oops'"):
+    with pytest.raises(PursuitError, match=r"walls = '.oops'"):
         Walled(walls="[oops")
 
 

@@ -252,7 +252,7 @@ def test_hunters_that_always_explore_play_the_random_episodes(rules):
 @pytest.mark.parametrize(
     ("attempt", "words"),
     [
-        (lambda rules: BatchTrainer(rules, random_hunters=2), "one of the 2 hunters has to learn"),
+        (lambda rules: BatchTrainer(rules, random_hunters=2), "one of the 2 players has to learn"),
         (lambda rules: td_errors(QTable(rules), collect(Rules(size=9), 3, 0)), "other rules: size = 9"),
         (lambda rules: train_online(rules, 1, Learning(random_hunters=1), initial=QTable(rules)), "random_hunters = 0"),
         (lambda rules: train_online(rules, 1, initial=Policy.random(rules)), "initial should be of type QTable"),
