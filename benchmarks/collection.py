@@ -8,8 +8,6 @@ import numpy as np
 
 from benchmarks.measure import Ratio, best_seconds
 from pursuit_mesa import Rules, collect
-from pursuit_mesa.games.pursuit.lookup import tables
-from pursuit_mesa.games.pursuit.starts import starts_of
 
 EPISODES = 40_000
 SLOTS = 15  # the prey has 1, 3 or 5 equally likely options, and each count fills 15 slots evenly
@@ -39,8 +37,8 @@ def plain_loop(after: Any, after_prey: Any, start: int, max_rounds: int, rng: An
 
 def ratios() -> Iterator[Ratio]:
     rules = Rules()
-    batch, game, start = collect(rules, EPISODES, 0), tables(rules), int(starts_of(rules).states[0])
-    reached = game.prey_chances[game.prey_rows].cumsum(axis=1)[:, None] <= (np.arange(SLOTS)[:, None] + 0.5) / SLOTS
+    batch, game, start = collect(rules, EPISODES, 0), rules.tables.graph, int(rules.tables.starts.nodes[0])
+    reached = game.chances[game.rows[-1]].cumsum(axis=1)[:, None] <= (np.arange(SLOTS)[:, None] + 0.5) / SLOTS
     after_prey, room = np.take_along_axis(game.after[-1], reached.sum(axis=2), axis=1), 2 * batch.transitions
 
     def plain() -> int:
