@@ -30,9 +30,7 @@ def ratios() -> Iterator[Ratio]:
             python(source, "-m", "pursuit_mesa", "reproduce", "--out", tempfile.mkdtemp(dir=folder), *flags)
 
         ours, theirs = best_seconds(partial(reproduce, ROOT), partial(reproduce, earlier), repeats=2)
-        yield Ratio(
-            "pursuit reproduce / the last release", ours / theirs, 1.1, False, f"{ours:.1f} and {theirs:.1f} s"
-        )
+        yield Ratio("pursuit reproduce / the last release", ours / theirs, 1.1, False, f"{ours:.1f} and {theirs:.1f} s")
         alone = seconds(partial(reproduce, ROOT, "--workers", "1"))
         yield Ratio(
             "pursuit reproduce on all cores / on one", ours / alone, 0.7, False, f"{ours:.1f} and {alone:.1f} s"

@@ -16,6 +16,8 @@ from .engine.score import Score as Score
 from .experiments.experiment import Experiment as Experiment
 from .experiments.folders import load_results as load_results
 from .experiments.learning_curve import plot_learning_curve as plot_learning_curve
+from .experiments.measures import add_measure as add_measure
+from .experiments.results import Results as Results
 from .experiments.running import run_experiment as run_experiment
 from .experiments.running import sweep as sweep
 from .experiments.study import Study as Study

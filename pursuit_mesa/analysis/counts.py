@@ -1,6 +1,6 @@
 """What an episode of one class holds on average: its transitions, by view, action and next view."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,7 @@ from pursuit_mesa.tables.tables import CHANCE, Graph
 
 CAP_MATTERS = 1e-3  # from this share of a class's episodes, or of all moves, that `max_rounds` cuts off
 ENTRIES_AT_ONCE = 2_000_000
+U = np.uint64  # unsigned indices spare a test for negative ones
 
 
 class Counts(NamedTuple):
@@ -46,7 +47,7 @@ def counts_of(q: QTable, policy: Policy | None, outcome: int) -> Counts:
 def _counts(game: Game, array: bytes | None, shared: bool, random_hunters: int, outcome: int) -> Counts:
     policy = None if array is None else Policy(game, np.frombuffer(array).reshape(-1, len(game.actions)))
     q, chain = QTable(game, Learning(shared=shared, random_hunters=random_hunters)), chain_of(game, policy)
-    turns, prospects, chance = _occupancy(game, policy, chain, outcome)
+    turns, prospects, last_turns, chance = _occupancy(game, policy, chain, outcome)
     onward = sparse.csr_array((q.array.size, len(q.array)))
     visits, paid = np.zeros(q.array.size), np.zeros(q.array.size)
     entries = np.empty((2, ENTRIES_AT_ONCE + q.array.size), np.int32), np.empty(ENTRIES_AT_ONCE + q.array.size)
@@ -56,7 +57,7 @@ def _counts(game: Game, array: bytes | None, shared: bool, random_hunters: int, 
         while done < len(nodes):
             checkpoint()
             require_memory(40 * onward.nnz, "a prediction for this game")
-            weights = turns[player] / chance, prospects[player]
+            weights = turns[player] / chance, prospects[player], last_turns[player] / chance
             counted, used = _count(chain, mover, outcome, rows, nodes[done:], *weights, visits, paid, *entries)
             onward += sparse.csr_array((entries[1][:used], tuple(entries[0][:, :used])), onward.shape)
             done += counted
@@ -83,6 +84,7 @@ def _count(
     nodes: NDArray[np.intp],
     turns: Vector,
     prospects: Vector,
+    last_turns: Vector,
     visits: Vector,
     paid: Vector,
     places: NDArray[np.int32],
@@ -93,45 +95,46 @@ def _count(
     Adds to `visits` and `paid`, and lists the entries of `onward` in `places` and `amounts`, until those are nearly
     full. Returns how many nodes it has counted, and how many entries it has listed.
     """
-    after, chances, movers, actions = chain.after, chain.chances, len(chain.after), chain.widths[first]
-    reached = np.empty((2, after.shape[1]), np.int64)  # the nodes that have mass, before and after a turn
+    live, after, chance_rows, chances, pays = chain.live, chain.after, chain.rows, chain.chances, chain.pays
+    movers, actions, widths, outcomes = len(after), chain.widths[first], chain.widths, chain.outcomes
+    reached = np.empty((2, after.shape[1]), np.uint32)  # the nodes that have mass, before and after a turn
     mass, pay = np.zeros(reached.shape), np.zeros(reached.shape)  # and the mass times the move's pay so far
-    listed_at, used = np.full((actions, len(visits) // actions), -1), 0  # of this row's entries
+    listed_at, used, row_begins = np.full((actions, len(visits) // actions), -1), 0, 0  # of this row's entries
     for done, node in enumerate(nodes):
         if done == 0 or rows[node] != rows[nodes[done - 1]]:
             if used > len(amounts) - len(visits):
                 return done, used
             row_begins = used
-        in_all_rounds = turns[node].sum()
-        in_rounds_with_a_next = in_all_rounds - (turns[node, -1] if turns.shape[1] > 1 else 0.0)
-        for action in range(actions if in_all_rounds > 0 else 0):
-            pair, now, count, is_own = rows[node] * actions + action, 0, 1, True
-            reached[0, 0], mass[0, node], pay[0, node] = node, 1.0, 0.0
+        all_turns = turns[node].sum()
+        for action in range(actions if all_turns > 0 else 0):
+            pair, now, later, count, is_own = rows[node] * actions + action, U(0), U(1), 1, True
+            reached[now, 0], mass[now, node], pay[now, node] = node, 1.0, 0.0
             for step in range(movers):
-                mover, found = (first + step) % movers, 0
+                mover, found = U((first + step) % movers), 0
                 is_own &= step == 0 or chain.players[mover] == CHANCE
-                for at in reached[now, :count]:
-                    for branch in range(action if step == 0 else 0, action + 1 if step == 0 else chain.widths[mover]):
-                        chance, to = chances[chain.rows[mover, at], branch], after[mover, at, branch]
-                        moved = chance * mass[now, at]
-                        if moved == 0:
-                            continue
-                        if to < chain.live:
-                            if mass[1 - now, to] == 0:
-                                reached[1 - now, found], found = to, found + 1
-                            mass[1 - now, to] += moved
-                            if len(chain.pays):
-                                pay[1 - now, to] += (
-                                    chance * pay[now, at] + is_own * moved * chain.pays[mover, at, branch]
-                                )
-                        elif chain.outcomes[to - chain.live] == outcome:
-                            moved *= in_all_rounds if first + step < movers else in_rounds_with_a_next
-                            visits[pair] += moved
-                            paid[pair] += moved * chain.ending_rewards[to - chain.live]
+                weight = all_turns if first + step < movers else all_turns - last_turns[node]  # of an ending here
+                low, high = (U(action), U(action + 1)) if step == 0 else (U(0), U(widths[mover]))
+                for each in range(U(count)):
+                    at = reached[now, each]
+                    here, row = mass[now, at], chance_rows[mover, at]
+                    for branch in range(low, high):
+                        chance, to = chances[row, branch], after[mover, at, branch]
+                        moved = chance * here
+                        if to < live:
+                            reached[later, U(found)] = to
+                            found += (moved > 0) & (mass[later, to] == 0)
+                            mass[later, to] += moved
+                            if len(pays) and moved > 0:
+                                pay[later, to] += chance * pay[now, at] + is_own * moved * pays[mover, at, branch]
+                        elif outcomes[to - live] == outcome:
+                            visits[pair] += weight * moved
+                            paid[pair] += weight * moved * chain.ending_rewards[to - live]
                     mass[now, at] = pay[now, at] = 0.0
-                now, count = 1 - now, found
-            for at in reached[now, :count]:
-                weight = _dot(turns[node], prospects[at])
+                now, later, count = later, now, found
+            for each in range(U(count)):
+                at, weight = reached[now, each], 0.0
+                for round_ in range(U(turns.shape[1])):
+                    weight += turns[node, round_] * prospects[at, round_]
                 if weight > 0:
                     if listed_at[action, rows[at]] < row_begins:
                         listed_at[action, rows[at]], places[0, used], places[1, used] = used, pair, rows[at]
@@ -141,11 +144,3 @@ def _count(
                     paid[pair] += weight * (mass[now, at] * chain.move_reward + pay[now, at])
                 mass[now, at] = pay[now, at] = 0.0
     return len(nodes), used
-
-
-@compiled
-def _dot(first: Any, second: Any) -> float:
-    total = 0.0
-    for each in range(len(first)):
-        total += first[each] * second[each]
-    return total

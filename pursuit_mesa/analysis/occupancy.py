@@ -16,10 +16,11 @@ RARE = 1e-12  # a smaller chance of still being in play counts as none
 
 
 class Occupancy(NamedTuple):
-    """Each is [player, node, round]. Where the cap on rounds does not matter, one column stands for all rounds."""
+    """Where the cap on rounds does not matter, one column stands for all rounds."""
 
-    turns: Vector  # the expected turns that the player takes at the node
-    prospects: Vector  # the chance of ending in the class, from the player's turn there a round later
+    turns: Vector  # [player, node, round]: the expected turns that the player takes at the node
+    prospects: Vector  # the same way: the chance of ending in the class, from the player's turn there a round later
+    last_turns: Vector  # [player, node]: those of the turns that are in the last round allowed
     chance: float  # of the class, from the start
 
 
@@ -68,7 +69,8 @@ def without_cap(chain: Graph, start: Vector, outcome: int) -> Occupancy | None:
     if turns is None or prospects is None:
         return None
     by_mover = forward(chain, turns), backward(chain, np.append(prospects, padding) + ending)
-    return Occupancy(*(_of_players(chain, list(each))[:, :, None] for each in by_mover), float(start @ prospects))
+    by_player = [_of_players(chain, list(each))[:, :, None] for each in by_mover]
+    return Occupancy(by_player[0], by_player[1], np.zeros(by_player[0].shape[:2]), float(start @ prospects))
 
 
 def within_cap(chain: Graph, start: Vector, outcome: int, max_rounds: int) -> Occupancy:
@@ -83,7 +85,7 @@ def within_cap(chain: Graph, start: Vector, outcome: int, max_rounds: int) -> Oc
         worth, *later = backward(chain, worth)
         if round_ + 1 < max_rounds:
             prospects[:, :, -round_ - 2] = _of_players(chain, [worth, *later])
-    return Occupancy(turns, prospects, float(start @ worth[: len(start)]))
+    return Occupancy(turns, prospects, turns[:, :, -1].copy(), float(start @ worth[: len(start)]))
 
 
 def _of_players(chain: Graph, by_mover: list[Vector]) -> Vector:

@@ -24,8 +24,6 @@ _FIELDS = [
 STEP = np.dtype((np.record, np.dtype(_FIELDS, align=True)))
 Steps = NDArray[Any]
 
-TAKEN = " ".join(TAKEN_NAMES)  # OLD NAME
-
 
 class RuleSettings(NamedTuple):
     alpha: float

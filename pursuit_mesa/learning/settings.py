@@ -14,7 +14,6 @@ from pursuit_mesa.support.settings import Settings, not_allowed, valid
 
 OF_EVERY_TABLE = ("tau", "shared", "random_hunters")
 OF_EXPLORING = ("epsilon", "start_tau", "anneal")
-MAY_GO_UNUSED = ("alpha", "gamma", "tau", "shared", "ratio", "passes", "decay", "hysteresis")  # OLD NAME
 
 
 class Learning(Settings):

@@ -99,15 +99,10 @@ class RegisteredCode:
         """Where in this code an error arose and what it says, as "file, line 3: KeyError: 'x'"."""
         return _describe(error, self.file, self.line)
 
-    blamed = reporting_errors  # OLD NAME
-
     def _hash_source(self) -> str:
         plugin = Path(self.plugin).read_bytes() if self.plugin else b""
         sources = [_source(each) for each in (self.function, *functions_in(self.function))]
         return hashlib.sha256(repr([plugin, self.options, *sources]).encode()).hexdigest()
-
-
-Code = RegisteredCode  # OLD NAME
 
 
 def modules_beside_plugins() -> list[ModuleType]:

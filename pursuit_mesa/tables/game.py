@@ -16,7 +16,7 @@ from pursuit_mesa.support.limits import MAX_ACTIONS, MAX_PLAYERS, MAX_ROUNDS
 from pursuit_mesa.support.names import TAKEN_FOR_GAMES
 from pursuit_mesa.support.plugins import RegisteredCode, decorator
 from pursuit_mesa.support.registry import Registry
-from pursuit_mesa.support.settings import Settings
+from pursuit_mesa.support.settings import Settings, valid
 from pursuit_mesa.tables.explore import explore
 from pursuit_mesa.tables.numbering import Numbering
 from pursuit_mesa.tables.tables import Blueprint, Starts, Tables
@@ -143,6 +143,13 @@ class Game(Settings):
 
     def __hash__(self) -> int:
         return hash((self.name, *(value for _, value in self if isinstance(value, str | int | float))))
+
+    @field_validator("max_rounds", "slip")
+    @classmethod
+    def _within_bounds(cls, value: Any, info: ValidationInfo) -> Any:
+        """A subclass that gives one of these another default would lose its bounds."""
+        name = str(info.field_name)
+        return value if cls.model_fields[name].metadata else valid(name, Game.model_fields[name], value)
 
     @field_validator("*", mode="before")
     @classmethod

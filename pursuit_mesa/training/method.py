@@ -57,9 +57,6 @@ class TrainingTask(NamedTuple):
     initial: QTable | None = None
 
 
-Assignment = TrainingTask  # OLD NAME
-
-
 class Snapshot(NamedTuple):
     """Training so far. The next snapshot may overwrite both the table and the episodes, so copy what you keep.
 
@@ -115,15 +112,6 @@ class Method:
     def require_possible(self, rules: Game, learning: Learning) -> None:
         """Raise a `PursuitError` if the method cannot learn this game with these settings."""
         require_a_learner(rules, learning.random_hunters)
-
-    def switches(self, episodes: int, learning: Learning) -> dict[int, str]:  # OLD NAME
-        return class_switches(self, episodes, learning)
-
-    def going_on_from(self, initial: QTable, changes: dict[str, Any]) -> Learning:  # OLD NAME
-        return Learning(**changes)
-
-    def train(self, given: TrainingTask) -> QTable | Policy:  # OLD NAME
-        return train(self, given)
 
 
 class Methods(Registry[Method]):

@@ -37,7 +37,7 @@ def test_a_shortlist_finds_the_views_of_the_chase_and_scores_them_exactly(rules)
     pn, np_ = (predict(rules, order, 10_000) for order in ("PN", "NP"))
     found = contrast(rules, pn, np_, shortlist=12)
     ahead = {View(prey, None) for prey in ((0, 2), (0, -2), (2, 0), (-2, 0))}
-    assert ({rules.views[each] for each in found.index[:4]}, found["gain"].count()) == (ahead, 12)
+    assert ({rules.views[each] for each in found.index[:4]}, (found["gain"].abs() > 0).sum()) == (ahead, 12)
     swapped = pn.copy()
     swapped.array[found.index[0]] = np_.array[found.index[0]]
     assert found["gain"].iloc[0] == pytest.approx(evaluate(rules, swapped).success - evaluate(rules, pn).success)

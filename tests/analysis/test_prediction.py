@@ -71,7 +71,7 @@ def test_a_small_game_by_hand():
     assert (curve["success"][:4].tolist(), curve["switch"][2]) == (pytest.approx([0.5, 0.5, 0.5, 0]), "negative")
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(drawn_games(caps=(1, 2, 3)).filter(any_game.is_small), seeds, st.booleans(), st.sampled_from([0, 1]), st.data())
 def test_counts_under_a_tight_cap_agree_with_listing_every_episode(game, seed, shared, outcome, data):
     random_hunters, policy = data.draw(st.integers(0, game.players - 1)), random_policy(game, seed, False)

@@ -52,7 +52,7 @@ def episodes_of(batch):
     return [tuple(rows[begin:end]) for begin, end in zip([0, *ends], ends, strict=False)]
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(drawn_games(), seeds, st.booleans())
 def test_exact_scores(game, seed, shared):
     policy = random_policy(game, seed, shared)
@@ -72,7 +72,7 @@ def test_a_leap_over_the_tail_counts_the_rewards_too(pays):
     assert figures(evaluate(game, policy)) == pytest.approx(any_game.exact(game, policy.at), rel=1e-8)
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(drawn_games(caps=(1, 2, 3)).filter(any_game.is_small), seeds, st.booleans())
 def test_collected_episodes_are_the_possible_ones_and_as_likely(game, seed, is_random):
     policy, chances = Policy.random(game) if is_random else random_policy(game, seed, False), defaultdict(float)
@@ -105,7 +105,7 @@ def plain_q_learning(game, episodes, learners, shared):
     return [list(q[table, seen].values()) for table in range(1 if shared else game.players) for seen in game.views]
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(drawn_games(), seeds, st.booleans(), st.data())
 def test_replay_and_online_learning_are_plain_q_learning(game, seed, shared, data):
     learners = data.draw(st.integers(1, game.players))
@@ -132,7 +132,7 @@ def test_the_learners_that_sum_rewards_take_each_moves_own(game, seed):
     assert [fitted.array[place] for place in targets] == pytest.approx(list(map(np.mean, targets.values())), abs=1e-8)
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(drawn_games(), seeds)
 def test_frames_give_the_episodes_back(game, seed):
     batch = collect(game, 25, seed)

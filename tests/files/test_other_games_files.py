@@ -42,11 +42,11 @@ def test_round_trips_also_through_pandas(game, tmp_path):
 def test_a_game_that_is_not_loaded_is_named_with_its_plugin(tmp_path):
     (tmp_path / "river.py").write_text(
         "from any_game import Ford\nfrom pursuit_mesa import add_game\n\n"
-        "@add_game\nclass River(Ford):\n    note: str = '=1+1'\n    word: str = 'NA'\n"
+        "@add_game\nclass River(Ford):\n    motto: str = '=1+1'\n    word: str = 'NA'\n"
     )
     load_plugin(tmp_path / "river.py")
     save(collect(game := GAMES["River"].code.function(width=2), 3, 0), path := tmp_path / "a.csv")
-    assert (load(path).rules, pd.read_csv(path)["rules_note"][0]) == (game, '"=1+1"')
+    assert (load(path).rules, pd.read_csv(path)["rules_motto"][0]) == (game, '"=1+1"')
     with pytest.raises(PursuitError, match="made for game = River, not pursuit"):
         load(path, Rules())
     del GAMES["River"]

@@ -1,5 +1,6 @@
 import pickle
 import random
+from functools import partial
 from threading import Event
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from any_game import Ford
 from strategies import random_policy
 
-from pursuit_mesa import BatchTrainer, Game, PursuitError, Rules, add_game, collect, evaluate, game_named, plan
+from pursuit_mesa import BatchTrainer, Game, Policy, PursuitError, Rules, add_game, collect, evaluate, game_named, plan
 from pursuit_mesa.support.cancel import Cancelled, cancellable, watching_progress
 from pursuit_mesa.tables import explore, variations
 from pursuit_mesa.tables.tables import CHANCE
@@ -46,13 +47,18 @@ def test_the_pursuit_with_memory_reaches_as_many_states_as_the_reference():
 )
 @pytest.mark.parametrize("varied", [{}, {"slip": 0.2, "simultaneous": True, "memory": True}], ids=str)
 def test_the_pursuits_three_methods_state_the_game_of_its_own_tables(changes, varied):
-    class Explored(Rules):
-        name = "pursuit"
-        blueprint, starts_at, views = Game.blueprint, Game.starts_at, Game.views
+    settings = {"size": 4, "view": 3, "flee": "any", "step_reward": -0.5, "max_rounds": 9} | changes
+    plain, policy = Rules(**settings), random_policy(Rules(**settings | varied), 0, shared=False)
 
-    settings = {"size": 4, "view": 3, "flee": "any", "step_reward": -0.5, "max_rounds": 9} | changes | varied
-    policy = random_policy(Rules(**settings), 0, shared=False)
-    assert figures(evaluate(Explored(**settings), policy)) == pytest.approx(figures(evaluate(policy.rules, policy)))
+    class Explored(Game):
+        players, actions = plain.players, plain.actions
+        start, observe, step = map(staticmethod, (plain.start, plain.observe, plain.step))
+
+    game = Explored(max_rounds=9, **varied)
+    same = Policy.from_function(game, *(partial(policy.at, hunter=each) for each in range(game.players)))
+    assert figures(evaluate(game, same)) == pytest.approx(figures(evaluate(policy.rules, policy)))
+    with pytest.raises(PursuitError, match="a subclass of Rules cannot change step"):
+        type("Mine", (Rules,), {"step": plain.step, "__module__": "mine"})
 
 
 def stepping(step):

@@ -21,6 +21,11 @@ class Board(tuple[Any, ...]):
     """Where the hunters and then the prey stand (x to the right, y upward), and whose turn it is, counted from 0.
 
     `Board((0, 6), (6, 0), (3, 3))`, or by name: `Board(hunter1=…, hunter2=…, hunter3=…, prey=…, turn=1)`.
+
+    Args:
+        *places: The hunters' cells (x, y), and then the prey's.
+        turn: Who is to move: a hunter's number from 0, or the number of hunters for the prey.
+        **named: The remaining cells by name: `hunter1`, `hunter2`, … and `prey`.
     """
 
     __slots__ = ()

@@ -27,6 +27,14 @@ class Rules(PursuitSettings):
     actions = ACTIONS
     view_settings = ("view", "hunters", "memory")
 
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        """The tables are not filled from these three methods, so a subclass's own would be ignored."""
+        super().__init_subclass__(**keywords)
+        for name in vars(cls).keys() & {"start", "observe", "step"}:
+            raise PursuitError(
+                f"a subclass of Rules cannot change {name}; subclass Game, and call Rules().{name} in it"
+            )
+
     @property
     def players(self) -> int:  # type: ignore[override]
         return self.hunters

@@ -16,7 +16,11 @@ from pursuit_mesa.tables.numbering import Numbering
 class View(tuple[Cell | None, ...]):
     """The others' offsets from a hunter: `prey`, `partner`, `partner2`, …, with None for one that is out of sight.
 
-    Partners are not told apart: those seen come first, sorted.
+    Partners are not told apart: those seen come first, sorted. For example, `View(prey=(0, 2), partner=None)`.
+
+    Args:
+        *places: The offsets (dx, dy) of the prey and then of each partner.
+        **named: The remaining offsets by name.
     """
 
     def __new__(cls, *places: Cell | None, **named: Cell | None) -> Self:
