@@ -16,7 +16,7 @@ EPISODES, ALPHA, GAMMA, EPSILON = 2000, 0.1, 0.99, 0.1
 
 
 class Meeting(Game):
-    """Two players on an icy 18×18 field have to meet, and keep off one hole: about 100,000 states at each one's turn."""
+    """Two players on an icy 18×18 field have to meet and keep off a hole: 100,000 states at each one's turn."""
 
     copy_number: int = 0  # so that each is explored afresh
     players = 2

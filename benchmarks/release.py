@@ -1,4 +1,4 @@
-"""Whole commands, against the last release, to notice a slowdown. Each runs in a fresh process, after one that compiles."""
+"""Whole commands, against the last release, to notice a slowdown. Each runs in a fresh process."""
 
 import os
 import subprocess

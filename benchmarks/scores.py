@@ -29,8 +29,8 @@ def plain_success(rules: Rules, policy: Policy) -> float:
 
 
 def ratios() -> Iterator[Ratio]:
-    experiment = Experiment(rules=Rules(hunters=3))
-    rules, policies = experiment.rules, [as_policy(experiment.train(order, 10_000)) for order in ORDERS]
+    experiment = Experiment(rules=(rules := Rules(hunters=3)))
+    policies = [as_policy(experiment.train(order, 10_000)) for order in ORDERS]
     found: dict[str, list[float]] = {}
     ours, plain = best_seconds(
         lambda: found.update(ours=[evaluate(rules, each).success for each in policies]),

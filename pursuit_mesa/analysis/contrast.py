@@ -56,7 +56,7 @@ def contrast(rules: Game, a: Policy | QTable, b: Policy | QTable, shortlist: int
 
     before, pool = evaluate(rules, _policy(rules, ours)).success, ThreadPoolExecutor(cpu_count())
     try:
-        scores = [pool.submit(copy_context().run, success, view) for view in differing]
+        scores = [pool.submit(copy_context().run, success, view) for view in differing.tolist()]
         for done, (view, score) in enumerate(zip(differing, scores, strict=True), start=1):
             gains[view] = score.result() - before
             report_progress("Scoring views", done, len(differing))

@@ -34,8 +34,8 @@ def retrace(
     room = 2 * graph.widths.max() * graph.widths[0] + 2  # a slip and the game's own chance
     nodes, paid, players = np.empty(room, np.int64), np.zeros(room), len(movers)
     for episode in moves.episodes:
-        end, player = episode.begin + episode.length, np.int64(episode.first) % players
-        node = np.int64(logged.states[episode.begin])
+        end, player = episode.begin + episode.length, int(episode.first) % players
+        node = int(logged.states[episode.begin])
         for row in range(episode.begin, end):
             mover, action, player = movers[player], moves.actions[row], player + 1 if player + 1 < players else 0
             moves.states[row], nodes[0], begin, count = node, after[mover, node, action], 0, 1

@@ -64,7 +64,7 @@ def _fill(
     rounds, players, states, views, actions, rewards, next_views, outcomes = found
     count, first = len(seen), 0
     for episode in moves.episodes:
-        round_, player = divmod(np.int64(episode.first), count)
+        round_, player = divmod(int(episode.first), count)
         end = first + episode.length
         for each in range(episode.length):
             row, stored = np.uint64(first + each), np.uint64(episode.begin + each)

@@ -40,7 +40,8 @@ def start_mass(game: Game, start: Any) -> tuple[Vector, int]:
     """The distribution over the nodes at which episodes begin, and the mover that those belong to."""
     starts = game.starts_at(start)
     weights = np.diff(starts.weights, prepend=0) / starts.weights[-1]
-    return np.bincount(starts.nodes, weights, game.tables.graph.sizes[starts.mover]), starts.mover
+    mass: Any = np.bincount(starts.nodes, weights, game.tables.graph.sizes[starts.mover])
+    return mass, starts.mover
 
 
 @compiled

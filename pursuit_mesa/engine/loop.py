@@ -52,7 +52,7 @@ def begin(starts: Starts, moves_before: Any, seed: int, episode: Any) -> tuple[i
 
 
 @register_jitable(inline="always")
-def finish(live: int, outcomes: Any, moves_before: Any, episode: Any, used: int, clock: int, node: int) -> None:
+def finish(live: int, outcomes: Any, moves_before: Any, episode: Any, used: int, clock: int, node: Any) -> None:
     """Fill in the record of an episode that stopped at this clock and node."""
     rounds, mover = divmod(np.int32(clock), np.int32(len(moves_before) - 1))
     episode.begin, episode.length = used, rounds * moves_before[-1] + moves_before[mover] - episode.first

@@ -215,7 +215,7 @@ def cached_by_game(function: Callable[..., Any]) -> Any:
         return function(game, *arguments)
 
     def look_up(game: Game, *arguments: Any) -> Any:
-        key = game.code.digest(), game, *arguments
+        key: Any = game.code.digest(), game, *arguments
         with lock:
             if key in results:
                 return results[key]

@@ -95,7 +95,8 @@ class Tables:
 
     def plays_like(self, other: "Tables") -> bool:
         """Whether moves that were made on the other tables mean the same on these."""
-        return self is other or (all(map(np.array_equal, self.graph, other.graph)) and self.views == other.views)
+        pairs: Any = zip(self.graph, other.graph, strict=True)
+        return self is other or (all(np.array_equal(*pair) for pair in pairs) and self.views == other.views)
 
     @property
     def nbytes(self) -> int:

@@ -26,8 +26,7 @@ class FittedQ:
     def __init__(self, q: QTable) -> None:
         self.q = q
         graph = q.rules.tables.graph
-        rewards = [graph.move_reward + np.unique(graph.pays), [graph.move_reward], graph.ending_rewards]
-        self.rewards = np.unique(np.concatenate(rewards))
+        self.rewards = np.union1d(graph.move_reward + np.append(graph.pays, 0), graph.ending_rewards)
         # [view and action, next view and reward], where the view after the last stands for none
         self.counts = sparse.csr_array((q.array.size, (len(q.array) + 1) * len(self.rewards)), dtype=np.int64)
 
