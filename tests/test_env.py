@@ -260,6 +260,8 @@ def test_partners_act_on_their_table_as_it_is_at_each_reset(rules):
     for action, partner in ((1, (1, -2)), (3, (2, -1))):
         q.array[:] = 100 * np.eye(5)[action]
         np.testing.assert_array_equal(game.reset()[0], observation_of(View(None, partner), rules))
+        q.array[:] = 100 * np.eye(5)[4]
+        assert game.model.history[0].action == rules.actions[action]
 
 
 def test_a_spec_is_json_and_makes_the_same_game(tmp_path):
@@ -291,6 +293,7 @@ def started(game):
         (lambda: gym_env(sise=5), "did you mean 'size'"),
         (lambda: gym_env(TEAM, game="maze"), "only one of them"),
         (lambda: gym_env(TEAM, QTable(Rules(view=3))), "hunters = 2, not 3"),
+        (lambda: env().reset(seed=-1), "from 0 up"),
         (lambda: gym_env().step(0), "call reset"),
         (lambda: gym_env().render() or gym_env().state(), "call reset"),
         (lambda: started(gym_env()).step(5), "from 0 to 4"),

@@ -1,15 +1,13 @@
 """What the environments of one episode at a time have in common: seeding, moves, `state` and pictures."""
 
 from functools import cached_property
-from operator import index
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from gymnasium.utils import seeding
 from numpy.typing import NDArray
 
-from pursuit_mesa.env.episodes import OUTCOME_TEXTS, Episodes, seed_from
+from pursuit_mesa.env.episodes import OUTCOME_TEXTS, Episodes, new_generator, seed_from
 from pursuit_mesa.env.stepping import EVERYONE, NOT_BEGUN, UNDER_WAY
 from pursuit_mesa.figures.board import board_text
 from pursuit_mesa.figures.board_axes import BoardCamera
@@ -55,7 +53,7 @@ class OneEpisode:
         if self._model is None:
             self._require_begun()
             at = episodes.slots.progress[0]
-            self._model = PursuitModel(rules, episodes.policy, rng=int(at["seed"]), start=self._start)
+            self._model = PursuitModel(rules, episodes.policy_in_play, rng=int(at["seed"]), start=self._start)
             self._model.episode = int(at["episode"])
             self._model.new_episode()
         model, outside = self._model, range(rules.hunters) if episodes.outside == EVERYONE else [episodes.outside]
@@ -110,7 +108,7 @@ class OneEpisode:
         The seed is drawn here and not when the environment is made, so that copies of a new one differ.
         """
         if seed is not None or self._np_random is None:
-            self._np_random, self._np_random_seed = seeding.np_random(None if seed is None else index(seed))
+            self._np_random, self._np_random_seed = new_generator(seed)
         if self._np_random is not self._seeded_by:
             self._episodes.seed(0, seed_from(self._np_random, self._np_random_seed))
         self._seeded_by, self._outcome = self._np_random, NOT_BEGUN

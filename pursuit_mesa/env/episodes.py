@@ -1,12 +1,15 @@
 """What all the environments are made of: a game, its spaces, its seeds, and the episodes under way."""
 
 from collections.abc import Mapping
+from copy import copy
+from numbers import Integral
 from pathlib import Path
 from types import NoneType
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.utils import seeding
 from numpy.typing import NDArray
 
 from pursuit_mesa.data.layout import layout_of
@@ -42,6 +45,13 @@ def game_and_policy(rules: Game | None, policy: Partners, settings: Mapping[str,
     return (rules or (table.rules if table else Rules())).replace(**changes), table
 
 
+def new_generator(seed: Any) -> tuple[np.random.Generator, int]:
+    """Gymnasium's generator for a seed of any size, and that seed; for None, a fresh one."""
+    if seed is not None and not (isinstance(seed, Integral) and int(seed) >= 0):
+        raise not_allowed("seed", seed, "it should be a whole number from 0 up")
+    return seeding.np_random(None if seed is None else int(seed))
+
+
 def seed_from(generator: np.random.Generator, seed: int) -> int:
     """The engine's seed for an environment's generator. `seed` made the generator, or is -1 if that is unknown."""
     if seed < 0:
@@ -58,8 +68,8 @@ class Episodes:
         if agent not in (*self.names, "", None):
             raise unknown("agent", agent, self.names)
         self.outside = EVERYONE if agent is None else self.names.index(agent or self.names[0])
+        self.slots, self._starts = new_slots(rules, count), tuple(rules.starts_at(None))
         self._read_policy()
-        self.slots, self.starts = new_slots(self.course, count), rules.starts_at(None)
         self._last_boards = last_boards(rules) if isinstance(rules, Rules) else None
 
     def observation_space(self) -> spaces.Space:
@@ -78,18 +88,18 @@ class Episodes:
 
     def begin(self, which: NDArray[np.bool_], start: Any = None) -> None:
         """Begin the next episode in these slots, passing over those that end before an outside move."""
-        starts = self.starts if start is None else self.rules.starts_at(start)
-        if not begin_episodes(self.course, self.slots, starts, which):
+        starts = self._starts if start is None else tuple(self.rules.starts_at(start))
+        if not begin_episodes((*self._plain, starts), which):
             who = "anyone" if self.outside == EVERYONE else self.names[self.outside]
             raise PursuitError(f"{TRIES:,} episodes in a row ended before {who} moved", "start")
 
     def play(self, choices: NDArray[np.int64]) -> int:
         """Make the moves `choices[move, slot]`, and return how many episodes have ended with them."""
-        ended = play_choices(self.course, self.slots, choices)
+        ended = play_choices(self._plain, choices)
         if ended < 0:
             self.action_number(choices[(choices < 0) | (choices >= self.course.actions)].item(0))
         if ended and self._last_boards:
-            show_last_boards(self._last_boards, self.slots)
+            show_last_boards(self._last_boards, self._plain[1])
         return ended
 
     def action_number(self, action: Any) -> int:
@@ -102,9 +112,12 @@ class Episodes:
 
     def follow_policy(self) -> None:
         """Let the other players act on what their table holds now, which its owner may have trained further."""
-        if self.policy and not np.array_equal(self.policy.array, self._array_read):
+        if self.policy and not np.array_equal(self.policy.array, self.policy_in_play.array):
             self._read_policy()
 
     def _read_policy(self) -> None:
         self.course = course_of(self.rules, self.policy, self.outside)
-        self._array_read: Any = self.policy and self.policy.array.copy()
+        self._plain = tuple(self.course), tuple(self.slots)
+        self.policy_in_play: Any = copy(self.policy)
+        if self.policy:
+            self.policy_in_play.array = self.policy.array.copy()

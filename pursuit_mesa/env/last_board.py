@@ -1,11 +1,10 @@
 """What the hunters see on the board that ends an episode. The tables leave that board out, as nobody moves on it."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pursuit_mesa.env.stepping import Slots
 from pursuit_mesa.games.pursuit.board import ACTIONS
 from pursuit_mesa.games.pursuit.mechanics import destination
 from pursuit_mesa.games.pursuit.rules import Rules
@@ -15,22 +14,15 @@ from pursuit_mesa.tables.game import cached_by_game
 from pursuit_mesa.tables.outcomes import TIMEOUT
 
 
-class LastBoards(NamedTuple):
-    arrivals: NDArray[np.int32]  # [agent, state, action]: the next state, also where that ends the episode
-    state_of: NDArray[np.uint32]  # this and the next two are those of `Tables`
-    opening_views: NDArray[np.int32]
-    movers: NDArray[np.intp]
-    has_slip: bool
-    has_memory: bool
-
-
-def last_boards(rules: Rules) -> LastBoards:
+def last_boards(rules: Rules) -> tuple[Any, ...]:
+    """What `show_last_boards` needs of a game."""
     arrivals, tables = _arrivals(Rules(size=rules.size, hunters=rules.hunters, view=1)), rules.tables
-    return LastBoards(arrivals, tables.state_of, tables.opening_views, tables.movers, rules.slip > 0, rules.memory)
+    return arrivals, tables.state_of, tables.opening_views, tables.movers, rules.slip > 0, rules.memory
 
 
 @cached_by_game
 def _arrivals(rules: Rules) -> NDArray[np.int32]:
+    """[agent, state, action]: the next state, also where that ends the episode."""
     states = states_of(rules)
     cells = [*((x, y) for x, y in states.offsets % rules.size), (0, 0)]
     arrivals = np.empty((len(cells), states.count, len(ACTIONS)), np.int32)
@@ -41,14 +33,14 @@ def _arrivals(rules: Rules) -> NDArray[np.int32]:
 
 
 @compiled
-def show_last_boards(boards: LastBoards, slots: Slots) -> Any:
+def show_last_boards(boards: Any, slots: Any) -> None:
     """Set the views of the slots that have ended in success or failure."""
-    (arrivals, state_of, opening_views, movers, has_slip, has_memory), branches = boards, slots.branches
-    for slot, at in enumerate(slots.progress):
+    (arrivals, state_of, opening_views, movers, has_slip, has_memory), (progress, views, _, branches) = boards, slots
+    for slot, at in enumerate(progress):
         if at.outcome < TIMEOUT:
             hunter = at.last_player
             state = arrivals[hunter, state_of[hunter, at.last_node], branches[movers[hunter] + has_slip, slot]]
             if at.mover == 0:  # the prey moved last
                 state = arrivals[-1, state, branches[-1, slot]]
             for each, mover in enumerate(movers):  # a view with each last choice follows that view with none
-                slots.views[each, slot] = opening_views[each, state] + has_memory * (branches[mover, slot] + 1)
+                views[each, slot] = opening_views[each, state] + has_memory * (branches[mover, slot] + 1)

@@ -1,6 +1,7 @@
 """Episodes that stop for the choices of an outside player. They use the engine's tables and its draws.
 
-Each episode under way has a *slot*: a row in each array of `Slots`.
+Each episode under way has a *slot*: a row in each array of `Slots`. The compiled functions take their named tuples
+as plain ones, which numba recognises in a third of the time; for one environment that is most of a step.
 """
 
 from typing import Any, NamedTuple
@@ -57,15 +58,17 @@ def course_of(rules: Game, policy: ActionTable | None, outside: int) -> Course:
     return Course(*arrays, endings, views, chain.move_reward, deadline, tables.actions, outside)
 
 
-def new_slots(course: Course, count: int) -> Slots:
-    progress, shape = np.zeros(count, PROGRESS), (course.views.shape[1], count)
+def new_slots(rules: Game, count: int) -> Slots:
+    progress, shape = np.zeros(count, PROGRESS), (rules.players, count)
     progress["outcome"] = NOT_BEGUN
-    return Slots(progress, np.zeros(shape, np.int32), np.zeros(shape), np.zeros((len(course.after), count), np.int64))
+    branches = np.zeros((len(rules.tables.graph.after), count), np.int64)
+    return Slots(progress, np.zeros(shape, np.int32), np.zeros(shape), branches)
 
 
 @compiled
-def begin_episodes(course: Course, slots: Slots, starts: Starts, which: NDArray[np.bool_]) -> bool:
+def begin_episodes(plain: Any, which: NDArray[np.bool_]) -> bool:
     """Begin the next episode in these slots. Returns False if one of them finds no move for the outside player."""
+    course, slots, starts = Course(*plain[0]), Slots(*plain[1]), Starts(*plain[2])
     nothing = np.zeros((0, len(which)), np.int64)
     for slot in np.flatnonzero(which):
         at = slots.progress[slot]
@@ -83,12 +86,12 @@ def begin_episodes(course: Course, slots: Slots, starts: Starts, which: NDArray[
 
 
 @compiled
-def play_choices(course: Course, slots: Slots, choices: NDArray[np.int64]) -> int:
+def play_choices(plain: Any, choices: NDArray[np.int64]) -> int:
     """Make the outside moves `choices[move, slot]`, and play on until the next is due. Returns how many slots ended.
 
     Slots whose episode is over stay as they are. If a choice is no action, nothing is played, and the result is -1.
     """
-    is_wrong = False
+    course, slots, is_wrong = Course(*plain[0]), Slots(*plain[1]), False
     for choice in choices.flat:
         is_wrong |= not 0 <= choice < course.actions
     return -1 if is_wrong else _play(course, slots, choices, 0, len(slots.progress))

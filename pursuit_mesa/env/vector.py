@@ -1,16 +1,14 @@
 """Many copies of the Gymnasium environment, stepped by one compiled loop."""
 
 from collections.abc import Sequence
-from operator import index
 from typing import Any
 
 import numpy as np
-from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from pursuit_mesa.env.episodes import OUTCOME_TEXTS, Episodes, Partners, game_and_policy, seed_from
+from pursuit_mesa.env.episodes import OUTCOME_TEXTS, Episodes, Partners, game_and_policy, new_generator, seed_from
 from pursuit_mesa.env.stepping import NOT_BEGUN, UNDER_WAY
 from pursuit_mesa.support.errors import PursuitError, unknown
 from pursuit_mesa.support.limits import MAX_EPISODES, whole_number
@@ -125,15 +123,15 @@ class HunterVectorEnv(VectorEnv):
     def _seeds(self, seed: Any) -> Sequence[int | None]:
         """Each environment's new seed, or None for one that goes on as it is."""
         if seed is not None and np.ndim(seed) == 0:
-            self._np_random, self._np_random_seed = seeding.np_random(index(seed))
+            self._np_random, self._np_random_seed = new_generator(seed)
         if np.ndim(seed) == 0:
             is_new, self._seeded_by = self.np_random is not self._seeded_by, self.np_random
             first = self.np_random_seed if self.np_random_seed >= 0 else int(self.np_random.integers(2**62))
             return range(first, first + self.num_envs) if is_new else [None] * self.num_envs
-        if len(seed) != self.num_envs or any(each is not None and index(each) < 0 for each in seed):
-            raise not_allowed("seed", seed, f"it should be one seed from 0 up, or a list of {self.num_envs}")
+        if len(seed) != self.num_envs:
+            raise not_allowed("seed", seed, f"it should be one seed, or a list of {self.num_envs}")
         self._seeded_by = self.np_random
-        return seed
+        return [None if each is None else new_generator(each)[1] for each in seed]
 
     def _outcomes(self) -> Array:
         return self._episodes.slots.progress["outcome"]

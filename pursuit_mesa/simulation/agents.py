@@ -80,7 +80,7 @@ class Prey(Player):
     @property
     def probabilities(self) -> NDArray[np.float64]:
         """The probabilities of the five actions, as the board stands."""
-        chances = prey_chances_at(self.model.rules.flee, self.model.grid.layout.offsets)
+        chances = prey_chances_at(self.model.rules.flee, self.model.grid.formation.offsets)
         return UNIFORM if chances == WANDER else np.array(chances)
 
     @property
@@ -104,7 +104,8 @@ class Hunter(Player):
         With `simultaneous`, the `View` is that of the round's start.
         """
         model = self.model
-        view = (model.grid.layout if model.frozen_layout is None else model.frozen_layout)[self.index]
+        formation = model.grid.formation if model.opening_formation is None else model.opening_formation
+        view = formation[self.index]
         return (view, self.last_choice) if model.rules.memory else view
 
     def slip(self, choice: int) -> int:

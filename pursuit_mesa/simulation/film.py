@@ -23,7 +23,7 @@ def model_gif(model: PursuitModel) -> bytes:
 
 def play_episode(rules: Rules, policy: Policy | QTable, episode: int, seed: int, start: Start = None) -> PursuitModel:
     """A model that has played just this episode of a seed."""
-    model = model_at_episode(PursuitModel(rules, policy, rng=seed, start=start), episode)
+    model = _at_episode(PursuitModel(rules, policy, rng=seed, start=start), episode)
     model.finish_episode()
     return model
 
@@ -39,7 +39,7 @@ def replay_episode(batch: EpisodeBatch, episode: int) -> PursuitModel:
     frame, outcome, final = one.to_frame(), one.outcomes[0], one.moves.episodes[0]["final"]
     places = (zip(frame[f"{key}_x"], frame[f"{key}_y"], strict=True) for key in agent_keys(rules.hunters))
     boards = [Board.of(cells, hunter - 1) for hunter, *cells in zip(frame["hunter"], *places, strict=True)]
-    model = model_at_episode(PursuitModel(rules, rng=0, start=boards[0]), episode)
+    model = _at_episode(PursuitModel(rules, rng=0, start=boards[0]), episode)
 
     def fits(board: Board, following: Board | None) -> bool:
         if following:
@@ -67,7 +67,7 @@ def _ways_on(rules: Rules, board: Board, choice: str) -> Iterator[tuple[str, int
             yield action, None, moved
 
 
-def model_at_episode(model: PursuitModel, episode: int) -> PursuitModel:
+def _at_episode(model: PursuitModel, episode: int) -> PursuitModel:
     """A new model, moved on to the beginning of a later episode of its seed."""
     model.episode = whole_number("episode", episode, 0, MAX_EPISODES)
     model.new_episode()

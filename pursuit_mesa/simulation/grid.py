@@ -12,8 +12,8 @@ from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.games.pursuit.views import View, view_from
 
 
-class Layout(dict[int, View]):
-    """The hunters' offsets from the prey. `layout[hunter]` is that hunter's view, worked out on first use."""
+class Formation(dict[int, View]):
+    """The hunters' offsets from the prey. `formation[hunter]` is that hunter's view, worked out on first use."""
 
     __slots__ = ("is_cornered", "offsets", "size", "width")
 
@@ -26,14 +26,14 @@ class Layout(dict[int, View]):
         return self[hunter]
 
 
-_layout = lru_cache(maxsize=2**13)(Layout)
+_formation = lru_cache(maxsize=2**13)(Formation)
 
 
 class Torus(MultiGrid):
-    """A grid that keeps the players' `cells` and `layout` up to date. Agents that do not play block nobody."""
+    """A grid that keeps the players' `cells` and `formation` up to date. Agents that do not play block nobody."""
 
     cells: tuple[Cell, ...]
-    layout: Layout
+    formation: Formation
 
     def __init__(self, rules: Rules, players: Sequence[mesa.Agent]) -> None:
         super().__init__(rules.size, rules.size, torus=True)
@@ -44,4 +44,4 @@ class Torus(MultiGrid):
         cells = [each.pos for each in self.players]
         if None not in cells:
             self.cells, prey, size = tuple(cells), cells.pop(), self.width
-            self.layout = _layout(size, self.view, *[offset(prey, each, size) for each in cells])
+            self.formation = _formation(size, self.view, *[offset(prey, each, size) for each in cells])

@@ -14,7 +14,7 @@ from pursuit_mesa.games.pursuit.rules import Rules, require_pursuit
 from pursuit_mesa.games.pursuit.starts import Start, episode_start, is_drawn, start_board
 from pursuit_mesa.learning.settings import OF_EVERY_TABLE, OF_EXPLORING, Learning
 from pursuit_mesa.simulation.agents import Hunter, Player, Prey
-from pursuit_mesa.simulation.grid import Layout, Torus
+from pursuit_mesa.simulation.grid import Formation, Torus
 from pursuit_mesa.simulation.log import HuntersMove, Log, Reporters
 from pursuit_mesa.simulation.mesa_internals import Model, collect_as_step, seed_and_settings
 from pursuit_mesa.support.errors import PursuitError, require_type
@@ -70,7 +70,7 @@ class PursuitModel(Model):
     clock: int  # counts the episode's moves, the prey's too, from the beginning of round 1
     turn: int  # the place in `players` of the agent to move
     outcome: Outcome | None  # None while the episode is under way
-    frozen_layout: Layout | None  # with `simultaneous`: how the hunters stood as this round began
+    opening_formation: Formation | None  # with `simultaneous`: how the hunters stood as this round began
 
     def __init__(
         self,
@@ -187,11 +187,11 @@ class PursuitModel(Model):
 
         self.clock += 1
         self.turn = self.clock % len(self.players)
-        self.outcome = judge(rules, self.board) if grid.layout.is_cornered else None
+        self.outcome = judge(rules, self.board) if grid.formation.is_cornered else None
         if self.outcome is None and self.turn == 0 and self.round == rules.max_rounds:
             self.outcome = Outcome.TIMEOUT
         if rules.simultaneous and (self.turn == 0 or self.outcome is not None):
-            self.frozen_layout = grid.layout
+            self.opening_formation = grid.formation
         if self.outcome is not None:
             self._end_episode(self.outcome)
             return
@@ -213,7 +213,7 @@ class PursuitModel(Model):
             hunter.last_choice = None
         self.clock = self.turn = self.first_board.turn
         self.round, self.outcome = 1, None
-        self.frozen_layout = self.grid.layout if self.rules.simultaneous and self.turn == 0 else None
+        self.opening_formation = self.grid.formation if self.rules.simultaneous and self.turn == 0 else None
         self.history: list[Move] = []
         self.stream = episode_stream(self.seed, self.episode)  # the source of this episode's random numbers
         self._open_moves: dict[Any, HuntersMove] = {}  # by hunter, until it sees what came of them
