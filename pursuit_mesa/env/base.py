@@ -12,7 +12,6 @@ from pursuit_mesa.env.stepping import EVERYONE, NOT_BEGUN, UNDER_WAY
 from pursuit_mesa.figures.board import board_text
 from pursuit_mesa.figures.board_axes import BoardCamera
 from pursuit_mesa.games.pursuit.rules import Rules, require_pursuit
-from pursuit_mesa.simulation.model import PursuitModel
 from pursuit_mesa.support.errors import PursuitError, unknown
 from pursuit_mesa.tables.outcomes import TIMEOUT
 
@@ -43,14 +42,16 @@ class OneEpisode:
         self._seeded_by: np.random.Generator | None = None
         self._start: Any = None
         self._choices: list[int] = []  # the outside moves of this episode that the Mesa model has yet to make
-        self._model: PursuitModel | None = None
+        self._model: Any = None
         self._next_choices = np.zeros((1, 1), np.int64)  # a row for each outside move of a step
 
     @property
-    def model(self) -> PursuitModel:
-        """A Mesa model that has played the pursuit's episode up to here. Changing it does not change the episode."""
+    def model(self) -> Any:
+        """A `PursuitModel` that has played the pursuit's episode so far. Changing it does not change the episode."""
         rules, episodes = require_pursuit(self.rules, "the Mesa model"), self._episodes
         if self._model is None:
+            from pursuit_mesa.simulation.model import PursuitModel  # importing Mesa 3.3 changes how processes start
+
             self._require_begun()
             at = episodes.slots.progress[0]
             self._model = PursuitModel(rules, episodes.policy_in_play, rng=int(at["seed"]), start=self._start)

@@ -63,6 +63,7 @@ class Episodes:
     """Episodes of a game in `count` slots. `agent` names the player moved from outside: "" the first, None all."""
 
     def __init__(self, rules: Game, policy: Policy | QTable | None, agent: str | None, count: int = 1) -> None:
+        self.policy_in_play: Any  # a copy of the table, as it was at the last reset
         self.rules, self.policy, self.observer = rules, policy, observer_of(rules)
         self.names = [f"{layout_of(rules).player}_{each + 1}" for each in range(rules.players)]
         if agent not in (*self.names, "", None):
@@ -118,6 +119,6 @@ class Episodes:
     def _read_policy(self) -> None:
         self.course = course_of(self.rules, self.policy, self.outside)
         self._plain = tuple(self.course), tuple(self.slots)
-        self.policy_in_play: Any = copy(self.policy)
+        self.policy_in_play = copy(self.policy)
         if self.policy:
             self.policy_in_play.array = self.policy.array.copy()

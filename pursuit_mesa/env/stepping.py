@@ -22,8 +22,9 @@ EVERYONE = -1  # in place of the one player who is moved from outside
 UNDER_WAY, NOT_BEGUN = TIMEOUT + 1, TIMEOUT + 2  # in place of an outcome
 TRIES = 1000  # episodes in a row that may end before an outside player's first move
 
+# `player` is the one to move. `last_player` made the latest move, at `last_node`.
 _FIELDS = "seed", "episode", "stream", "clock", "mover", "node", "outcome", "player", "last_player", "last_node"
-PROGRESS = np.dtype([(name, np.int64) for name in _FIELDS])  # `player` is to move; `last_…` tell the latest move
+PROGRESS = np.dtype((np.record, [(name, np.int64) for name in _FIELDS]))
 
 
 class Course(NamedTuple):
@@ -98,7 +99,7 @@ def play_choices(plain: Any, choices: NDArray[np.int64]) -> int:
 
 
 @register_jitable
-def _play(course: Course, slots: Slots, choices: NDArray[np.int64], first: int, end: int) -> int:
+def _play(course: Course, slots: Slots, choices: NDArray[np.int64], first: Any, end: Any) -> int:
     after, rows, bounds, players, pays, endings, views, move_reward, deadline, _, outside = course
     (progress, seen, rewards, branches), live, ended = slots, after.shape[1] - len(endings), 0
     for slot in range(first, end):

@@ -126,7 +126,8 @@ class HunterVectorEnv(VectorEnv):
             self._np_random, self._np_random_seed = new_generator(seed)
         if np.ndim(seed) == 0:
             is_new, self._seeded_by = self.np_random is not self._seeded_by, self.np_random
-            first = self.np_random_seed if self.np_random_seed >= 0 else int(self.np_random.integers(2**62))
+            known = self.np_random_seed or 0  # -1 for a generator that was assigned
+            first = known if known >= 0 else seed_from(self.np_random, known)
             return range(first, first + self.num_envs) if is_new else [None] * self.num_envs
         if len(seed) != self.num_envs:
             raise not_allowed("seed", seed, f"it should be one seed, or a list of {self.num_envs}")
@@ -144,4 +145,4 @@ def _infos(outcomes: Array, which: Array | None = None) -> dict[str, Any]:
     """In Gymnasium's form: an array of values, and a mask of the environments that have one."""
     if which is None:
         return {"outcome": TEXTS.take(outcomes), "_outcome": outcomes >= 0}
-    return {"outcome": np.where(which, TEXTS.take(outcomes), None), "_outcome": which.copy()}
+    return {"outcome": np.where(which, TEXTS.take(outcomes), np.array(None)), "_outcome": which.copy()}
