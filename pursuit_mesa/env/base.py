@@ -1,5 +1,6 @@
 """What the environments of one episode at a time have in common: seeding, moves, `state` and pictures."""
 
+from collections import deque
 from functools import cached_property
 from typing import Any
 
@@ -32,7 +33,9 @@ class OneEpisode:
         super().__init__()
         self._episodes, self.rules, self.render_mode = episodes, episodes.rules, render_mode
         if isinstance(self.rules, Rules):
-            self.state_space: Any = spaces.Box(0, 1, (*[self.rules.size] * 2, self.rules.hunters + 2), np.int8)
+            self.state_space: Any = spaces.Box(
+                0, 1, (self.rules.size, self.rules.size, self.rules.hunters + 2), np.int8
+            )
         else:
             self.metadata = self.metadata | {"render_modes": RENDER_MODES[1:]}
             self.state_space = spaces.MultiDiscrete([self.rules.players, self.rules.states])
@@ -41,9 +44,8 @@ class OneEpisode:
         self._outcome = NOT_BEGUN
         self._seeded_by: np.random.Generator | None = None
         self._start: Any = None
-        self._choices: list[int] = []  # the outside moves of this episode that the Mesa model has yet to make
+        self._choices: deque[int] = deque()  # the outside moves that the Mesa model has yet to make
         self._model: Any = None
-        self._next_choices = np.zeros((1, 1), np.int64)  # a row for each outside move of a step
 
     @property
     def model(self) -> Any:
@@ -58,12 +60,8 @@ class OneEpisode:
             self._model.episode = int(at["episode"])
             self._model.new_episode()
         model, outside = self._model, range(rules.hunters) if episodes.outside == EVERYONE else [episodes.outside]
-        for choice in [None, *self._choices]:
-            if choice is not None and model.outcome is None:
-                model.step_agent(choice)
-            while model.outcome is None and model.turn not in outside:
-                model.step_agent()
-        self._choices.clear()
+        while model.outcome is None and (self._choices or model.turn not in outside):
+            model.step_agent(self._choices.popleft() if model.turn in outside else None)
         return model
 
     def state(self) -> NDArray[Any]:
@@ -80,9 +78,9 @@ class OneEpisode:
                 planes[x, y, plane] = 1
             return planes
         self._require_begun()
-        at, prefix = self._episodes.slots.progress[0], "" if self._outcome == UNDER_WAY else "last_"
-        player = at[f"{prefix}player"]
-        return np.array([player, self.rules.tables.state_of[player, at[f"{prefix}node"]]])
+        at = self._episodes.slots.progress[0]
+        player, node = (at.player, at.node) if self._outcome == UNDER_WAY else (at.last_player, at.last_node)
+        return np.array([player, self.rules.tables.state_of[player, node]])
 
     def render(self) -> Any:
         """Show the game as `render_mode` says.
@@ -116,18 +114,17 @@ class OneEpisode:
         start = (options or {}).get("start")  # other options may be a wrapper's
         self._episodes.follow_policy()
         self._episodes.begin(THE_SLOT, start)
-        self._outcome, self._start, self._model, self._choices = UNDER_WAY, start, None, []
+        self._outcome, self._start, self._model, self._choices = UNDER_WAY, start, None, deque()
 
     def _play(self, *actions: Any) -> None:
         """Make these outside moves, and play on until the next is due."""
         episodes = self._episodes
         if self._outcome != UNDER_WAY:
             raise PursuitError(CALL_RESET)
-        for move, action in enumerate(actions):
-            self._next_choices[move, 0] = episodes.action_number(action)
-        if episodes.play(self._next_choices):
+        choices = [episodes.action_number(action) for action in actions]
+        self._choices += choices
+        if episodes.play(np.array(choices, np.int64)[:, None]):
             self._outcome = int(episodes.slots.progress[0]["outcome"])
-        self._choices += self._next_choices.ravel().tolist()
         if self.render_mode == "human":
             self.render()
 

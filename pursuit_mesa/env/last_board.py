@@ -39,8 +39,11 @@ def show_last_boards(boards: Any, slots: Any) -> None:
     for slot, at in enumerate(progress):
         if at.outcome < TIMEOUT:
             hunter = at.last_player
-            state = arrivals[hunter, state_of[hunter, at.last_node], branches[movers[hunter] + has_slip, slot]]
+            carried_out = branches[movers[hunter] + 1 if has_slip else movers[hunter], slot]
+            state = arrivals[hunter, state_of[hunter, at.last_node], carried_out]
             if at.mover == 0:  # the prey moved last
                 state = arrivals[-1, state, branches[-1, slot]]
-            for each, mover in enumerate(movers):  # a view with each last choice follows that view with none
-                views[each, slot] = opening_views[each, state] + has_memory * (branches[mover, slot] + 1)
+            for each, mover in enumerate(movers):
+                views[each, slot] = opening_views[each, state]
+                if has_memory:  # a view with each last choice follows that view with none
+                    views[each, slot] += branches[mover, slot] + 1

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv, ParallelEnv
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
@@ -143,7 +142,6 @@ class ParallelPursuitEnv(_Team, ParallelEnv):
             reason = "a parallel environment needs simultaneous=True; env(rules) lets the players move in turn"
             raise not_allowed("simultaneous", False, reason)
         self.agents: list[str] = []
-        self._next_choices = np.zeros((self.rules.players, 1), np.int64)
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[ByAgent, ByAgent]:
         """Begin an episode.

@@ -53,7 +53,8 @@ class HunterVectorEnv(VectorEnv):
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = {"autoreset_mode": self.autoreset_mode, "render_modes": []}
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_EPISODES)
-        settings |= {} if max_episode_steps is None else {"max_rounds": max_episode_steps}
+        if max_episode_steps is not None:
+            settings["max_rounds"] = max_episode_steps
         self._episodes = episodes = Episodes(*game_and_policy(rules, policy, settings), agent or "", self.num_envs)
         self.rules, self._has_begun = episodes.rules, False
         self._seeded_by: np.random.Generator | None = None
