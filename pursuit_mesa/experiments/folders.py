@@ -98,12 +98,12 @@ class Folder:
                     f"{self.path} holds another study, with results that this one lacks ({which}, {settings}); "
                     "choose another folder, or replace it with --force (force=True)"
                 )
-        return rows
+        return rows if (self.path / LABEL).exists() else []  # a trials.csv alone may have been rounded or edited
 
     def begin(self, is_whole: bool) -> None:
         """Set aside what the coming work would outdate, and start the journal with the rows that are reused."""
         label, held = _label(self._results), self._held
-        if held and is_whole and not self._force and (self.path / LABEL).exists() and _label(held) == label:
+        if held and is_whole and not self._force and _label(held) == label:
             return
         outputs = {*self._files(self._results), *(self._files(held) if held else ())}
         if outputs or len(self._results.rows) < len(held.rows if held else ()):

@@ -12,8 +12,9 @@ import pandas as pd
 
 from pursuit_mesa.data.columns import Columns
 from pursuit_mesa.experiments.experiment import Experiment
+from pursuit_mesa.experiments.frames import FIG6_MEASURES
 from pursuit_mesa.experiments.measures import MEASURES
-from pursuit_mesa.experiments.results import FIG6_MEASURES, Results
+from pursuit_mesa.experiments.results import Results
 from pursuit_mesa.experiments.run import Record, Run, column_name, run_numbers
 from pursuit_mesa.experiments.study import Study
 from pursuit_mesa.experiments.trial import Row

@@ -27,7 +27,7 @@ def file_patterns(results: Results) -> tuple[str, ...]:
     if results.experiment:
         return "trials.csv", "predictions.csv", "claims.csv", "settings.json", "fig[456].png", "report.html"
     tables = "results.csv", "predictions.csv", "summary.csv", "claims.csv", "distance.csv"
-    return *tables, "claims.png", "distance.png", "plot[0-9]*.png"
+    return *tables, "claims.png", "distance.png", "plot[1-9].png", "plot1[0-9].png", "plot20.png"
 
 
 def result_files(results: Results, present: Container[str] = ()) -> dict[str, bytes]:

@@ -125,13 +125,17 @@ def _reusable(held: list[Row], work: Workload, digests: dict[int, dict[str, str]
     A row must have every measure. If a run has added code, that code's source must be unchanged, and one of the run's
     finished trials must repeat exactly, since code can also depend on files and other things outside it.
     """
-    measures = all_measures().keys()
-    held = [row for row in held if measures <= row.keys() and digests[row["run"]].items() <= row["code"].items()]
+    held = [row for row in held if all_measures().keys() <= row.keys() and _same_code(row["code"], digests[row["run"]])]
     of_added_code = grouped((row for row in held if digests[row["run"]]), lambda row: row["run"])
     to_repeat = {Task.of(row): row for row in (min(rows, key=Task.of) for rows in of_added_code)}
     with closing(work.do(list(to_repeat), scheduler)) as jobs:
         changed = {row["run"] for rows in jobs for row in rows if not _agrees(row, to_repeat[Task.of(row)])}
     return [row for row in held if row["run"] not in changed]
+
+
+def _same_code(before: dict[str, str], now: dict[str, str]) -> bool:
+    """Whether the digests agree. A measure that is no longer taken does not count."""
+    return now == {name: digest for name, digest in before.items() if name in now or not name.startswith("measure ")}
 
 
 def _agrees(again: Row, before: Row) -> bool:

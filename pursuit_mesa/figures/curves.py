@@ -61,7 +61,8 @@ def curves_into(axes: Axes, row: Curves, name: str, measure: Measure, x: str, la
     legend = fitted_legend(axes, keys, loc="upper center", fontsize="x-small", borderaxespad=0)
     share = min(0.5, 1.15 * legend.get_window_extent().height / axes.bbox.height)
     (bottom, top), scale = axes.get_ylim(), axes.yaxis.get_transform()
-    axes.set_yticks([tick for tick in axes.get_yticks() if bottom <= tick <= top])
+    for minor in (False, True):
+        axes.set_yticks([tick for tick in axes.get_yticks(minor=minor) if bottom <= tick <= top], minor=minor)
     low, high = scale.transform([bottom, top])
     axes.set_ylim(bottom, scale.inverted().transform([low + (high - low) / (1 - share)])[0])
     axes.spines["left"].set_bounds(bottom, top)
@@ -117,7 +118,7 @@ def _draw(axes: Axes, row: Curves, name: str, measure: Measure, x: str, colours:
             axes.plot(places, own["paper"], color=colour, **PAPER_MARKER)
         if "predicted" in own:
             predicted = own["predicted"].where(own["predicted"] < FAR)
-            axes.plot(places, predicted, color=colour, **PREDICTED_MARKER | ({} if joined else {"linestyle": "none"}))
+            axes.plot(places, predicted, color=colour, **PREDICTED_MARKER)[0].set_linestyle(":" if joined else "none")
         if row.trials is not None:
             dots = row.trials[row.trials["line"] == line]
             axes.plot([at[each] for each in dots["x"]], dots[name], ".", color=colour, alpha=0.35, markersize=4)

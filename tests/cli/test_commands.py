@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -175,7 +176,8 @@ def test_only_the_first_start_compiles(tmp_path):
 def test_a_stopped_experiment_resumes_to_the_same_table(pursuit, tmp_path, how):
     journal, line = tmp_path / "stopped/runs.jsonl", "reproduce --trials 16 --methods PN,NP --budgets 2000"
     arguments = [*PURSUIT, *line.split(), "--workers", "1", "--out", "stopped"]
-    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as process:
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs ignore it
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, preexec_fn=heeding) as process:
         while process.poll() is None and not (journal.exists() and journal.stat().st_size):
             time.sleep(0.005)
         process.send_signal(signal.Signals[how])

@@ -31,8 +31,8 @@ from pursuit_mesa import (
 )
 from pursuit_mesa.engine.play import play_online
 from pursuit_mesa.experiments import trial as trials
+from pursuit_mesa.experiments.frames import Frames
 from pursuit_mesa.experiments.report import result_files
-from pursuit_mesa.experiments.results import Results
 from pursuit_mesa.experiments.trial import Stream
 from pursuit_mesa.paper.claims import _Evidence
 from pursuit_mesa.support.atomic import write_files
@@ -326,7 +326,7 @@ def test_what_is_named_later_wins_and_the_rest_stays():
 
 def test_progress_builds_no_table(monkeypatch):
     seen = []
-    monkeypatch.setattr(Results, "_table", lambda *arguments: pytest.fail("a table was built"))
+    monkeypatch.setattr(Frames, "trials_of", lambda *arguments: pytest.fail("a table was built"))
     run_experiment(SMALL.replace(methods=("P",)), 1, lambda so_far: seen.append(so_far.trials_done))
     assert seen == [1, 2, 3]
 
@@ -419,3 +419,11 @@ def test_cross_play_scores_the_teams_that_it_names():
     across = found.loc[("PN", "N", "other trial"), ["mean", "sd", "trials"]]
     assert across.tolist() == pytest.approx([np.mean(pairs), np.std(pairs, ddof=1), 2])
     assert results.cross_play_table().loc["PN", "N, other trial"].startswith(f"{100 * np.mean(pairs):.1f} (")
+
+
+def test_cross_play_refuses_code_that_no_longer_gives_the_results():
+    add_order(lambda positive, negative, rng: positive, name="mine")
+    results = run_experiment(SMALL.replace(methods=("mine",), budgets=(20,), trials=1, size=5))
+    add_order(lambda positive, negative, rng: negative, name="mine")
+    with pytest.raises(PursuitError, match="mine no longer learns the tables"):
+        results.cross_play()

@@ -187,6 +187,16 @@ def test_a_fault_in_added_code_leaves_the_folder_as_it_was(sweep_with, tmp_path)
     assert files_of(tmp_path / "out") == before
 
 
+def test_runs_of_added_code_never_pass_for_the_built_in_of_that_name(tmp_path):
+    study = Study(trials=1, settings=QUICK, sweep={"learner": "average"})
+    built_in = LEARNERS["average"]
+    add_learner(lambda q, steps, settings: None, name="average", uses=built_in.uses)
+    idle = sweep(study, tmp_path).trials
+    LEARNERS["average"] = built_in
+    assert_frame_equal(found := sweep(study, tmp_path).trials, sweep(study).trials)
+    assert found["steps"][0] != idle["steps"][0]
+
+
 def test_a_folder_tells_what_was_really_run_whatever_becomes_of_the_code(tmp_path):
     add_learner(lambda q, steps, settings, power=0.7: None, name="mine")
     sweep(Study(trials=1, settings=QUICK, sweep={"learner": "mine"}), tmp_path / "default")
