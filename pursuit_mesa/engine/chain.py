@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pursuit_mesa.data.action_table import ActionTable
 from pursuit_mesa.data.policy import as_policy
-from pursuit_mesa.support.compiled import compiled
+from pursuit_mesa.support.compiled import compiled, inlined
 from pursuit_mesa.support.errors import require_type
 from pursuit_mesa.tables.game import Game
 from pursuit_mesa.tables.tables import CHANCE, Graph, widened
@@ -44,12 +44,12 @@ def start_mass(game: Game, start: Any) -> tuple[Vector, int]:
     return mass, starts.mover
 
 
-@compiled
+@inlined
 def push(chain: Graph, mover: int, mass: Vector, moved: Vector) -> Vector:
     """Where probability mass lies after this mover's turn, written over `moved`. What had ended is left out."""
     after, rows, chances, width = chain.after[mover], chain.rows[mover], chain.chances, np.uint64(chain.widths[mover])
-    moved[: chain.sizes[(mover + 1) % len(chain.sizes)]] = 0
-    moved[chain.live :] = 0
+    moved[: chain.sizes[(mover + 1) % len(chain.sizes)]].fill(0)
+    moved[chain.live :].fill(0)
     if width == 5:  # the most common width, for which the compiler then writes the inner loop out
         _scatter(after, rows, chances, mass[: chain.sizes[mover]], moved, np.uint64(5))
     else:
@@ -57,7 +57,7 @@ def push(chain: Graph, mover: int, mass: Vector, moved: Vector) -> Vector:
     return moved
 
 
-@compiled
+@inlined
 def _scatter(after: Any, rows: Any, chances: Vector, mass: Vector, moved: Vector, width: Any) -> None:
     for node in range(np.uint64(len(mass))):
         here, row = mass[node], rows[node]

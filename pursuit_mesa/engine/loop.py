@@ -87,7 +87,7 @@ def play_stretch(play: Play, moves: Moves, used: int, keep: bool) -> tuple[int, 
     started, finished, rounds, has_room = 0, 0, 0, True
     while True:
         for mover in range(movers):
-            is_player, branches = chain.players[mover] != CHANCE, chain.widths[mover]
+            is_player, branches = chain.players[mover] != CHANCE, np.int64(np.uint16(chain.widths[mover]))
             if has_room and mover == starts.mover:
                 for slot in range(SLOTS):
                     if playing[slot] < 0 and started < len(episodes) and used <= stop:
@@ -116,12 +116,12 @@ def play_stretch(play: Play, moves: Moves, used: int, keep: bool) -> tuple[int, 
                     nexts[slot] += U(nodes[slot] < live)
             first_entry = U(mover * height * width)
             for slot in range(SLOTS if len(pays) else 0):
-                pay = pays[first_entry + nodes[slot] * U(width) + chosen[slot]]
+                pay = pays[first_entry + U(np.uint32(nodes[slot])) * U(np.uint32(width)) + chosen[slot]]
                 paid[slot] += pay
                 if keep:
                     kept_pays[latest[slot]] += pay
             for slot in range(SLOTS):
-                nodes[slot] = after[first_entry + nodes[slot] * U(width) + chosen[slot]]
+                nodes[slot] = after[first_entry + U(np.uint32(nodes[slot])) * U(np.uint32(width)) + chosen[slot]]
 
         rounds += 1
         if not keep and not len(pays) and rounds % BLOCK == 0:

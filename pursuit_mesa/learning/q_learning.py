@@ -7,7 +7,7 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from pursuit_mesa.support.compiled import compiled
+from pursuit_mesa.support.compiled import compiled, inlined
 
 Values = NDArray[np.float64]
 
@@ -20,21 +20,19 @@ def _larger(first: float, second: float) -> float:
     return first if first > second else second
 
 
-@compiled
+@inlined
 def best_value(q: Values, row: int) -> float:
     """The largest value in a `row` of the array `q`, max Q(s,·); or 0 if the row is `TERMINAL`."""
     if row == TERMINAL:
         return 0.0
-    at, last = np.uint32(row), np.uint32(q.shape[1] - 1)  # unsigned, which spares a test for negative indices
-    best = _larger(q[at, 0], q[at, last])
-    best = _larger(best, _larger(q[at, min(np.uint32(1), last)], q[at, min(np.uint32(2), last)]))
-    best = _larger(best, q[at, min(np.uint32(3), last)])  # a loop would be slower for the few actions of most games
-    for action in range(4, last):
-        best = _larger(best, q[at, np.uint32(action)])
+    at = np.uint32(row)  # unsigned, which spares a test for negative indices
+    best = q[at, 0]
+    for action in range(np.uint64(1), np.uint64(q.shape[1])):
+        best = _larger(best, q[at, action])
     return best
 
 
-@compiled
+@inlined
 def q_error(q: Values, row: int, action: int, reward: float, next_row: int, gamma: float) -> float:
     """The error of Q-learning (Watkins, 1989) for one transition: r + γ·max Q(s′,·) − Q(s,a).
 
@@ -52,14 +50,14 @@ def q_error(q: Values, row: int, action: int, reward: float, next_row: int, gamm
     return reward + gamma * best_value(q, next_row) - q[row, action]
 
 
-@compiled
+@inlined
 def q_update(q: Values, row: int, action: int, reward: float, next_row: int, alpha: float, gamma: float) -> None:
     """One step of Q-learning: add `alpha` times the `q_error` of the other arguments to `q[row, action]`."""
     q[row, action] += alpha * q_error(q, row, action, reward, next_row, gamma)
 
 
 class Exploration(NamedTuple):
-    """How players choose: by Boltzmann selection at `tau`, which at 0 is greedy, or, where `epsilon` is not negative, ε-greedily."""
+    """How players choose: ε-greedily unless `epsilon` is negative, and else by Boltzmann selection at `tau`."""
 
     tau: float
     epsilon: float = -1.0
@@ -75,7 +73,7 @@ def annealed(exploration: Exploration, episode: int) -> Exploration:
     return Exploration(tau + extra_tau * left, epsilon * left if epsilon >= 0 else epsilon, 0.0, 1.0)
 
 
-@compiled
+@inlined
 def choices(q: Values, row: int, exploration: Exploration, probabilities: Values) -> None:
     """Fill in each action's probability. Boltzmann selection subtracts the best value, so nothing overflows."""
     best, total, is_greedy = best_value(q, row), 0.0, exploration.epsilon >= 0 or exploration.tau == 0
@@ -89,18 +87,18 @@ def choices(q: Values, row: int, exploration: Exploration, probabilities: Values
             probabilities[action] += exploration.epsilon * (1 / q.shape[1] - probabilities[action])
 
 
-@compiled
+@inlined
 def sure_choice(q: Values, row: int, exploration: Exploration, chance: float) -> int:
     """The best action, if a draw of `chance` (0 to 1) must pick it whatever the exact probabilities are; or else -1.
 
     That spares the exponentials for most moves, since exp(−x) is at most (1 + x/8)⁻⁸.
     """
-    at, action, best, second = np.uint32(row), 0, -np.inf, -np.inf
-    for each in range(q.shape[1]):
-        action = each if q[at, each] > best else action
+    at, action, best, second = np.uint32(row), np.int64(0), -np.inf, -np.inf
+    for each in range(np.uint32(q.shape[1])):
+        action = np.int64(each) if q[at, each] > best else action
         best, second = _larger(best, q[at, each]), _larger(second, -_larger(-best, -q[at, each]))
     odds = (1 + (best - second) * (0.125 / exploration.tau)) ** 8
-    return action if exploration.epsilon < 0 and min(chance, 1 - chance) * odds > q.shape[1] - 0.999 else -1
+    return int(action) if exploration.epsilon < 0 and min(chance, 1 - chance) * odds > q.shape[1] - 0.999 else -1
 
 
 @compiled

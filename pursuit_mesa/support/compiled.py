@@ -31,13 +31,18 @@ def _cache_folder() -> str:
     return str(Path(config.CACHE_DIR or user_cache_path("pursuit-mesa")) / digest.hexdigest()[:16])
 
 
-def compiled(function: Callable[..., Any]) -> Any:
+def compiled(function: Callable[..., Any], **options: Any) -> Any:
     with _swapping:
         theirs, config.CACHE_DIR = config.CACHE_DIR, _cache_folder()  # read once, as the function is wrapped
         try:
-            return numba.njit(nogil=True, cache=True, error_model="numpy")(function)
+            return numba.njit(nogil=True, cache=True, error_model="numpy", **options)(function)
         finally:
             config.CACHE_DIR = theirs
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """For a small function in a hot loop. A real call would count references to its arrays, at five times the cost."""
+    return compiled(function, forceinline=True)
 
 
 class _Announcer(event.Listener):

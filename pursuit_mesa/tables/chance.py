@@ -43,7 +43,7 @@ def pick_uniformly(bits: int, options: int) -> int:
     return (bits * options) >> 32
 
 
-@register_jitable
+@register_jitable(forceinline=True)
 def pick(bits: int, probabilities: Any) -> int:
     """An option with these probabilities. For equal ones it is the option that `pick_uniformly` gives."""
     chance, total, option = bits / 2**32, 0.0, 0
@@ -59,7 +59,7 @@ def thresholds(probabilities: Any) -> Any:
     return np.pad(bounds, ((0, 0), (0, -bounds.shape[1] % 4 if bounds.size else 4)), constant_values=2**32)
 
 
-@register_jitable
+@register_jitable(forceinline=True)
 def pick_by_thresholds(thresholds: Any, row: Any, bits: int) -> np.uint64:
     """What `pick` gives, without adding up the probabilities."""
     reached = count_reached(thresholds, row, np.uint64(0), bits)
@@ -68,7 +68,7 @@ def pick_by_thresholds(thresholds: Any, row: Any, bits: int) -> np.uint64:
     return reached
 
 
-@register_jitable
+@register_jitable(forceinline=True)
 def count_reached(thresholds: Any, row: Any, first: Any, bits: int) -> np.uint64:
     """Of one group of four thresholds. Unsigned indices spare a test for negative ones."""
     one = np.uint64(1)

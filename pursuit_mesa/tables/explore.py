@@ -6,7 +6,8 @@ they made again one by one (`faults.py`), to say which it was.
 
 from array import array
 from collections import defaultdict
-from itertools import chain, count, islice, repeat
+from itertools import accumulate, chain, count, islice, repeat
+from operator import sub
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,23 @@ class _Turn:
         if new := len(self.numbers) - 2 - len(self.states):
             self.states += list(islice(reversed(self.numbers), new))[::-1]
         return numbers
+
+    def record(self, results: list[Any], ends: list[int], following: "_Turn") -> int:
+        """Keep the results of some calls, each of which had added to them up to one of the `ends`.
+
+        Returns how many states are new to the following turn.
+        """
+        parts, known = list(chain.from_iterable(results)), len(following.states)
+        if len(parts) != 3 * len(results):
+            raise ValueError
+        if 0 in (chances := parts[0::3]):  # what cannot happen leads nowhere
+            possible = [0, *accumulate(chance != 0 for chance in chances)]
+            return self.record([each for each in results if each[0] != 0], [possible[end] for end in ends], following)
+        self.after.fromlist(following.add(parts[1::3]))
+        self.chances.fromlist(chances)
+        self.rewards.fromlist(parts[2::3])
+        self.counts.fromlist(list(map(sub, ends, [0, *ends])))
+        return len(following.states) - known
 
 
 def explore(game: Any) -> Blueprint:
@@ -85,19 +103,15 @@ def _try_all_actions(game: Any, calls: Calls, turns: list[_Turn]) -> None:
             if not (states := turn.states[turn.done : turn.done + at_once]):
                 continue
             try:
-                results = [[*step(state, player, action)] for state in states for action in actions]
-                chances, after, rewards = zip(*chain.from_iterable(results), strict=True)
-                if not all(chances):  # what cannot happen leads nowhere
-                    results = [[each for each in result if each[0] != 0] for result in results]
-                    chances, after, rewards = zip(*chain.from_iterable(results), strict=True)
-                found -= len(following.states)
-                turn.after.fromlist(following.add(after))
-                turn.chances.fromlist(list(chances))
-                turn.rewards.fromlist(list(rewards))
-                turn.counts.fromlist(list(map(len, results)))
+                results, ends = list[Any](), []
+                for state in states:
+                    for action in actions:
+                        results += step(state, player, action)
+                        ends.append(len(results))
+                found += turn.record(results, ends, following)
             except Exception:
                 raise calls.fault_in(player, states) from None
-            turn.done, done, found = turn.done + len(states), done + len(states), found + len(following.states)
+            turn.done, done = turn.done + len(states), done + len(states)
             if done >= next_check or found > MAX_STATES:
                 next_check = done + STATES_PER_CHECK
                 calls.require_repeatable(player, states, 20)
@@ -147,11 +161,11 @@ class _Results:
             pays = None if pays is None else pays.reshape(self.shape)
             return [Mover(player, self.after.reshape(self.shape), views, states, pays)], chances
         width, choices = int(self.counts.max()), np.arange(len(self.counts), dtype=np.int32)
-        calls_results = np.arange(width) < self.counts[:, None]
+        is_result = np.arange(width) < self.counts[:, None]
 
         def by_branch(values: NDArray[Any]) -> NDArray[Any]:
-            table = np.zeros(calls_results.shape, values.dtype)
-            table[calls_results] = values
+            table = np.zeros(is_result.shape, values.dtype)
+            table[is_result] = values
             return table
 
         distinct, rows = _distinct_rows(by_branch(self.chances))

@@ -136,4 +136,4 @@ def _graph(blueprint: Blueprint) -> Graph:
 
 def widened(chances: NDArray[np.float64], width: int) -> NDArray[np.float64]:
     """These rows of probabilities, with zeros after them up to a width."""
-    return np.pad(chances, ((0, 0), (0, max(0, width - chances.shape[1]))))
+    return chances if chances.shape[1] >= width else np.pad(chances, ((0, 0), (0, width - chances.shape[1])))
