@@ -44,7 +44,7 @@ def compare(
 
 
 def cross_play(
-    folder: Annotated[Path, typer.Argument(help="What reproduce wrote.")],
+    folder: Annotated[Path, typer.Argument(help="What reproduce wrote, or a sweep of only methods and budgets.")],
     methods: Annotated[list[str] | None, typer.Argument(help="The methods to mix; by default all.")] = None,
     measure: Annotated[str, typer.Option(help="The measure to show.")] = "success",
     episodes: Annotated[int | None, typer.Option(help="The budget; by default the largest.")] = None,

@@ -70,13 +70,18 @@ def sides_of(records: Collection[Record], values: Sequence[Any], along: str | No
                 f"those are values of {' and of '.join(fitting)}; name one with --along (along=)", "along"
             )
         along = "method" if "method" in fitting else next(iter(fitting + partly), "method")
-    along = {"order": "method", "success_rule": "success"}.get(along, along.replace("-", "_"))
+    along = setting_named(along)
     if along not in taken:
         raise unknown("setting", along, [name for name, known in taken.items() if len(known) > 1])
     chosen = [one_of(along, value, taken[along]) for value in values]
     if along == "preset":
         return [{name: value for name, value in PRESETS[each].items() if name != "unit"} for each in chosen]
     return [{along: each} for each in chosen]
+
+
+def setting_named(name: str) -> str:
+    """A setting may be called as in a study file, a flag or a column."""
+    return {"order": "method", "success_rule": "success"}.get(name, name.replace("-", "_"))
 
 
 def find(value: Any, known: Sequence[Any]) -> list[Any]:

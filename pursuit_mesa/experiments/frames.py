@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from pursuit_mesa.experiments import comparing
-from pursuit_mesa.experiments.comparing import one_of
+from pursuit_mesa.experiments.comparing import one_of, setting_named
 from pursuit_mesa.experiments.experiment import Experiment
 from pursuit_mesa.experiments.run import Record, Run, run_numbers, settings_table
 from pursuit_mesa.experiments.study import Point, Study
@@ -18,7 +18,7 @@ from pursuit_mesa.experiments.trial import PREDICTION, Row, grouped
 from pursuit_mesa.paper import claims
 from pursuit_mesa.paper.presets import Unit, describe, is_papers_game, per_round
 from pursuit_mesa.paper.reported import reported
-from pursuit_mesa.support.errors import unknown
+from pursuit_mesa.support.errors import PursuitError, unknown
 from pursuit_mesa.support.statistics import Measure, summarise
 from pursuit_mesa.tables.game import Game
 
@@ -70,15 +70,16 @@ class Frames:
 
     @cached_property
     def _varied(self) -> list[str]:
-        return _varied_in(self.records)
+        """The settings that are not the same in all runs: those that are swept, and those that follow from them."""
+        swept = {name for _, point in self.points for name in point.swept}
+        given = [run.settings() for run in self.runs]
+        names = dict.fromkeys(name for each in given for name in each if name in swept)
+        differing = [name for name in names if len({each.get(name) for each in given}) > 1]
+        return list(dict.fromkeys(differing + _varied_in(self.records)))
 
     @cached_property
-    def _swept(self) -> list[str]:
-        """The settings that the study's sweeps name and that are not the same in all its runs."""
-        named = {name for _, point in self.points for name in point.swept}
-        given = [run.settings() for run in self.runs]
-        names = dict.fromkeys(name for each in given for name in each if name in named)
-        return [name for name in names if len({each.get(name) for each in given}) > 1]
+    def _first_points(self) -> dict[int, Point]:
+        return dict(reversed(self.points))
 
     def with_settings(self, figures: pd.DataFrame) -> pd.DataFrame:
         table = figures.join(self.settings)
@@ -182,6 +183,15 @@ class Frames:
             found["predicted"] = (predicted.iloc[0] - predicted.iloc[1]).to_numpy(float)
         return found.assign(test="prediction", chance_better=math.nan, trials=0) if self.is_predicted else found
 
+    def runs_by_method(self, methods: Sequence[str], episodes: int | None, where: Mapping[str, Any]) -> dict[str, int]:
+        """One run of each of these methods, or of all, at this budget or else the largest."""
+        panels = lay_out(self.points, "episodes", "method", {**where, "method": methods} if methods else where)[1]
+        require_at_most(1, panels)
+        places = panels[0].places
+        budget = one_of("episodes", episodes or places["x"].max(), list(dict.fromkeys(places["x"])))
+        found = dict(places.loc[places["x"] == budget, ["line", "run"]].itertuples(index=False))
+        return {name: found[one_of("method", name, list(found))] for name in methods or found}
+
     def departing(self, runs: Sequence[int]) -> Record:
         """The settings that these runs use and that are not at their defaults."""
         departing = ((run, self.runs[run].departing()) for run in runs)
@@ -199,13 +209,10 @@ class Frames:
 
     def combination(self, match: comparing.Match, apart_from: Sequence[str]) -> Combination:
         departures = {name: value for name, value in self.departing(match.runs).items() if name not in apart_from}
-        names = [name for name in dict.fromkeys([*self._swept, *self._varied]) if name not in apart_from]
-        varied = {name: match.settings.get(name) for name in names}
-        told = {
-            name: value
-            for name, value in varied.items()
-            if value is not None and (name in self._swept or name in departures)
-        }
+        varied = {name: match.settings.get(name) for name in self._varied if name not in apart_from}
+        # The label names a setting at its default only if these runs' own sweep varies that setting.
+        named = {*departures, *(name for run in match.runs for name in self._first_points[run].swept)}
+        told = {name: value for name, value in varied.items() if value is not None and name in named}
         rules = self.runs[match.runs[0]].scoring_rules
         return Combination(sorted(match.runs), rules, departures, varied, describe(told or departures))
 
@@ -217,45 +224,65 @@ class Frames:
         return sorted((self.combination(each, ["method", "episodes"]) for each in found), key=lambda each: each.runs)
 
 
+class _Place(NamedTuple):
+    run: int
+    point: Point
+    values: dict[str, Any]  # of every setting, used or not
+
+
 def lay_out(
     points: Sequence[tuple[int, Point]], x: str | None, lines: str, where: Mapping[str, Any]
 ) -> tuple[str, list[Panel]]:
-    """The setting to go along, by default the one with most values, and a panel for each combination of the rest.
+    """The setting to go along, and a panel for each combination of the other swept settings.
 
-    `points` come with their runs' numbers. Only those with the values in `where` are laid out.
+    `points` come with their runs' numbers, and only those with the values in `where` are laid out. By default `x` is
+    the setting with the most values among those that every sweep varies. If only the sweeps differ, it is the method.
     """
-    x, lines, where = _name(x) if x else None, _name(lines), {_name(name): value for name, value in where.items()}
-    given = [(run, point.swept | point.run.learning.learner_parameters | point.run.settings()) for run, point in points]
-    known = dict.fromkeys(name for _, values in given for name in values)
+    x, lines = x and setting_named(x), setting_named(lines)
+    where = {setting_named(name): value for name, value in where.items()}
+    given = [
+        _Place(run, point, point.swept | point.run.learning.learner_parameters | point.run.settings())
+        for run, point in points
+    ]
+    known = dict.fromkeys(name for each in given for name in each.values)
     for name in {x, lines, *where} - {None, *known}:
         raise unknown("setting", name, known)
     for name, wanted in where.items():
-        taken = list(dict.fromkeys(values.get(name) for _, values in given))
-        chosen = [one_of(name, each, taken) for each in (wanted if isinstance(wanted, list | tuple) else [wanted])]
-        given = [(run, values) for run, values in given if values.get(name) in chosen]
-    swept = dict.fromkeys(["episodes", "method", *(name for _, point in points for name in point.swept)])
-    counts = {name: len({values.get(name) for _, values in given}) for name in swept if name != lines}
-    x = x or max((name for name in counts if name != "method"), key=counts.__getitem__, default="method")
-    others = [name for name in counts if name != x and counts[name] > 1]
-    panels = []
-    for group in grouped(given, lambda each: tuple(each[1].get(name) for name in others)):
-        runs = {(_shown(values.get(lines)), _shown(values.get(x))): run for run, values in group}
-        places = pd.DataFrame(
-            [(run, *place) for place, run in runs.items()], columns=["run", "line", "x"], dtype=object
+        taken = list(dict.fromkeys(each.values.get(name) for each in given))
+        chosen = [one_of(name, value, taken) for value in (wanted if isinstance(wanted, list | tuple) else [wanted])]
+        given = [each for each in given if each.values.get(name) in chosen]
+    swept = dict.fromkeys(["episodes", "method", *(name for each in given for name in each.point.swept)])
+    counts = {name: len({each.values.get(name) for each in given}) for name in swept if name != lines}
+    varying = [name for name, count in counts.items() if count > 1]
+    if x is None:
+        everywhere = [name for name in varying if name == "episodes" or all(name in each.point.swept for each in given)]
+        x = max(everywhere, key=counts.__getitem__, default="method" if varying else "episodes")
+    others, panels = [name for name in varying if name != x], []
+    for group in grouped(given, lambda each: tuple(each.values.get(name) for name in others)):
+        runs = {(_shown(each.values.get(lines)), _shown(each.values.get(x))): each.run for each in group}
+        places = pd.DataFrame([(run, *at) for at, run in runs.items()], columns=["run", "line", "x"], dtype=object)
+        _, point, values = group[0]
+        named = {"episodes", "method", *point.swept, *point.run.changed()}
+        panels.append(
+            Panel({name: _shown(values[name]) for name in others if name in named}, places.astype({"run": int}))
         )
-        settings = {name: _shown(group[0][1][name]) for name in others if name in group[0][1]}
-        panels.append(Panel(settings, places.astype({"run": int})))
     return x, panels
+
+
+def require_at_most(count: int, panels: Sequence[Panel]) -> None:
+    if len(panels) > count:
+        example = ", ".join(
+            f"{name}={value!r}" for name, value in next(filter(None, (p.settings for p in panels))).items()
+        )
+        raise PursuitError(
+            f"these runs have {len(panels)} combinations of settings; choose among them, as with {example}"
+        )
 
 
 def _varied_in(records: Iterable[Record]) -> list[str]:
     """The settings of which these runs use more than one value."""
     pairs = dict.fromkeys(pair for record in records for pair in record.items())
     return [name for name, count in Counter(name for name, _ in pairs).items() if count > 1]
-
-
-def _name(setting: str) -> str:
-    return {"order": "method", "success_rule": "success"}.get(setting, setting)
 
 
 def _shown(value: Any) -> Any:

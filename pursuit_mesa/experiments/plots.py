@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from pursuit_mesa.analysis.optimum import optimum
 from pursuit_mesa.engine.exact import random_score
-from pursuit_mesa.experiments.frames import Frames, Panel, lay_out
+from pursuit_mesa.experiments.frames import Frames, Panel, lay_out, require_at_most
 from pursuit_mesa.experiments.measures import MEASURES
 from pursuit_mesa.figures.curves import Curves, curves, curves_into, tick_text
 from pursuit_mesa.paper.presets import describe
@@ -32,9 +32,7 @@ def chosen_curves(
 ) -> Figure:
     """See `Results.curves`. `marks` says whether to draw `paper`, `baselines` and `single_trials`."""
     (x, panels), kinds = lay_out(frames.points, x, lines, where), frames.kinds(measures)
-    if len(panels) > (1 if ax else MAX_ROWS):
-        example = ", ".join(f"{name}={value!r}" for name, value in panels[0].settings.items())
-        raise PursuitError(f"these runs need {len(panels)} rows of axes; choose among them, as with {example}")
+    require_at_most(1 if ax else MAX_ROWS, panels)
     marks["paper"] &= (x, lines) == ("episodes", "method")
     rows = [_row(frames, panel, **marks) for panel in panels]
     label = method_label if lines in ("method", "order") else lambda value: f"{lines} = {tick_text(value)}"
@@ -50,7 +48,7 @@ def curves_of_sweeps(frames: Frames, extent: str) -> Iterator[Figure]:
     """For each of the study's sweeps: a line for each method, along the setting with the most values."""
     for grid in range(len(frames.study.sweep)):
         x, panels = lay_out([(run, point) for run, point in frames.points if point.grid == grid], None, "method", {})
-        heading = _heading(frames, panels, x, extent) + "; 95% intervals" * (not frames.is_predicted)
+        heading = _heading(frames, panels, x, extent) + ("" if frames.is_predicted else "; 95% intervals")
         panels = [panel for panel in panels if panel.places["run"].isin(frames.trials.index).any()]
         for first in range(0, len(panels), ROWS_PER_PLOT):
             rows = [_row(frames, panel) for panel in panels[first : first + ROWS_PER_PLOT]]

@@ -132,46 +132,43 @@ class Results:
             raise PursuitError(f"{first} and {second} were never both run {budget_words} and the same other settings")
         return pd.concat(found, ignore_index=True)
 
-    def cross_play(self, *methods: str, episodes: int | None = None, workers: int | None = None) -> pd.DataFrame:
-        """Score teams of an experiment's players that were trained apart. It trains their tables again.
+    def cross_play(
+        self, *methods: str, episodes: int | None = None, workers: int | None = None, **where: Any
+    ) -> pd.DataFrame:
+        """Score teams of players that were trained apart. It trains their tables again.
 
         Args:
             *methods: The methods to mix; by default all.
             episodes: The budget; by default the largest.
             workers: How many cores to use; by default all.
+            **where: For a study, a value of each of its other swept settings.
 
         Returns:
             A row for each measure, each method of the `first` player and of its `partners`, and each value of
             `partners_from`: "same trial" or "other trial". The figures are those of `summary`. Across trials, each
-            pair of trials counts as one. `cross_play_table` lays the frame out as text.
+            pair of trials counts as one.
         """
-        if not (experiment := self.experiment):
-            raise PursuitError("cross-play takes the results of an experiment, not those of a study")
-        budget = comparing.one_of("episodes", episodes or experiment.budgets[-1], experiment.budgets)
-        names = [comparing.one_of("method", name, experiment.methods) for name in methods or experiment.methods]
-        runs = {name: experiment.run(name, budget) for name in names}
         if not self.trials_done:
             raise PursuitError("cross-play needs finished trials, and these results have none", "trials")
-        trials = self.trials[(self.trials["episodes"] == budget) & (self.trials["trial"] < self.trials_done)]
-        return cross_play(runs, experiment.seed, trials, workers).assign(episodes=budget)
+        frames, numbers = self._frames, self._frames.runs_by_method(methods, episodes, where)
+        trials = _of_runs(frames.trials[frames.trials["trial"] < self.trials_done], list(numbers.values()))
+        found = cross_play({name: frames.runs[run] for name, run in numbers.items()}, self.study.seed, trials, workers)
+        return found.assign(episodes=trials["episodes"][0])
 
-    def cross_play_table(
-        self, *methods: str, measure: str = "success", episodes: int | None = None, workers: int | None = None
-    ) -> pd.DataFrame:
+    def cross_play_table(self, *methods: str, measure: str = "success", **options: Any) -> pd.DataFrame:
         """`cross_play` as a table of text, with 95% intervals. Shares are in percent, and steps in rounds.
 
         Args:
             *methods: The methods to mix; by default all.
             measure: The one to show, of those of an exact score.
-            episodes: The budget; by default the largest.
-            workers: How many cores to use; by default all.
+            **options: The keywords of `cross_play`.
 
         Returns:
             A row for each method of the first player, and a column for each method and trial of its partners.
         """
         if measure not in MEASURES:
             raise unknown("measure", measure, MEASURES)
-        found = self.cross_play(*methods, episodes=episodes, workers=workers)
+        found = self.cross_play(*methods, **options)
         return tables.cross_play_text(found[found["measure"] == measure], MEASURES[measure])
 
     def first_trials(self, count: int) -> "Results":
@@ -247,7 +244,7 @@ class Results:
             return notes + ranking.in_words(self.distances)
         if self.distance:
             notes.append(f"Distance from the paper's P, PN and NP, with steps in {self._frames.unit}: {self.distance}.")
-        return notes + [NOT_THE_PAPERS] * (not self._frames.has_paper)
+        return notes if self._frames.has_paper else [*notes, NOT_THE_PAPERS]
 
     # Pictures
 

@@ -24,7 +24,7 @@ PREDICTION_NOTE = (
 def title_of(measure: Measure, intervals: bool = False, predicted: bool = False) -> str:
     """What the cells of a measure's table hold."""
     cells = "median (95% interval)" if measure.heavy_tailed else "mean (95% interval)" if intervals else "mean ± SD"
-    title = measure.title[0].upper() + measure.title[1:] + ", %" * measure.is_share
+    title = measure.title[0].upper() + measure.title[1:] + (", %" if measure.is_share else "")
     return f"{title}: {'predicted' if predicted else cells}"
 
 
@@ -44,7 +44,11 @@ def text_table(
             used = {
                 name: value for name, value in panel.settings.items() if name in {"preset", *frames.records[row.run]}
             }
-            name, column = method_label(row.line) + f", {describe(used)}" * bool(used), tick_text(row.x)
+            if x == "method":
+                name = describe(used)
+            else:
+                name = f"{method_label(row.line)}, {describe(used)}" if used else method_label(row.line)
+            column = tick_text(row.x)
             rows.setdefault(name, {})[column] = _cell(row, kind, intervals)
             if pd.notna(getattr(row, "predicted", None)):
                 rows.setdefault(f"{name}, predicted", {})[column] = kind.text(row.predicted)
@@ -94,7 +98,7 @@ def _comparison_text(comparison: pd.DataFrame, measures: Mapping[str, Measure]) 
         def text(value: float, measure: Measure = measure, row: Any = row) -> str:
             return "–" if pd.isna(value) else measure.text(value, "+", max(abs(row.difference), row.high - row.low))
 
-        rows[measure.title + ", points" * measure.is_share] = {
+        rows[f"{measure.title}, points" if measure.is_share else measure.title] = {
             "difference": f"{text(row.difference)} ({row.statistic})",
             "95% interval": "none" if pd.isna(row.low) else f"{text(row.low)} to {text(row.high)}",
             **({"predicted": text(row.predicted)} if "predicted" in comparison else {}),
@@ -122,13 +126,16 @@ def notes(frames: Frames, extent: str) -> list[str]:
             f"Exact scores of {extent}. Steps are the mean {steps} of the episodes that succeed within "
             f"{rules.max_rounds:,} rounds, so read them with the timeouts. Capture time is the rounds to the first "
             "success, starting again after each failure or timeout.",
-            f"In rounds, random {players}: {random_score(rules)}."
-            + f" All-seeing {players} that never fail need {optimum(rules):.2f}." * math.isfinite(optimum(rules)),
+            f"In rounds, random {players}: {random_score(rules)}.",
         ]
+        if math.isfinite(least := optimum(rules)):
+            found[-1] += f" All-seeing {players} that never fail need {least:.2f}."
     found += dict.fromkeys(filter(None, (METHODS[name].note for name in methods if name in METHODS)))
     if frames.study.predictions != "none":
         lacking = dict.fromkeys(frames.trials["method"][~frames.trials.index.isin(frames.predictions.index)])
-        found.append(PREDICTION_NOTE + f" It does not cover all runs of {', '.join(lacking)}." * bool(lacking))
+        found.append(PREDICTION_NOTE)
+        if lacking:
+            found[-1] += f" It does not cover all runs of {', '.join(lacking)}."
     counts = frames.trials.reindex(columns=["discarded_timeouts", "collected"])
     if len(notable := counts[counts["discarded_timeouts"] > NOTABLE_SHARE * counts["collected"]]):
         discarded, collected = max(notable.itertuples(index=False))
@@ -136,4 +143,4 @@ def notes(frames: Frames, extent: str) -> list[str]:
             f"Collected episodes that timed out were discarded: up to {discarded:,} of the {collected:,} collected "
             f"for a run ({discarded / collected:.1%}). The orders learn only from the shorter ones."
         )
-    return found + [FIT_NOTE] * any(map(is_fit, frames.records))
+    return [*found, FIT_NOTE] if any(map(is_fit, frames.records)) else found

@@ -44,7 +44,7 @@ def curves(
         for axes, (name, measure) in zip(all_axes, measures.items(), strict=True):
             _draw(axes, row, name, measure, x, colours)
         all_axes[0].set_title(row.title, fontsize=10, loc="left", parse_math=False).set_in_layout(False)
-        all_axes[-1].set_title(" " * bool(row.title), fontsize=10)  # keeps room for a title that may span the row
+        all_axes[-1].set_title(" " if row.title else "", fontsize=10)  # keeps room for a title that may span the row
     for column, measure in zip(grid.T, measures.values(), strict=True):
         _limit_times(column, measure)
     figure.key(_keys(rows, measures, colours, label))
@@ -110,7 +110,7 @@ def _draw(axes: Axes, row: Curves, name: str, measure: Measure, x: str, colours:
         own = row.summary[(row.summary["line"] == line) & (row.summary["measure"] == name)].replace(np.inf, FAR)
         places, low, high = [at[each] for each in own["x"]], own["low"], own["high"]
         estimate = own["estimate"].where(own["estimate"] < FAR)
-        axes.plot(places, estimate, marker + "-" * joined, color=colour, markersize=4)
+        axes.plot(places, estimate, marker=marker, linestyle="-" if joined else "none", color=colour, markersize=4)
         if joined:
             axes.fill_between(places, low, high, color=colour, alpha=0.13, linewidth=0)
         axes.vlines(places, low, high, color=colour, alpha=0.45, linewidth=1)
@@ -155,11 +155,15 @@ def _limit_times(column: Sequence[Axes], measure: Measure) -> None:
 
 def _frame(axes: Axes, measure: Measure, x: str, values: list[Any]) -> None:
     tidy(axes)
-    axes.set(xlabel=x, ylabel=measure.title + " (median)" * measure.heavy_tailed, xlim=(-0.4, len(values) - 0.6))
+    axes.set(
+        xlabel=x,
+        ylabel=f"{measure.title} (median)" if measure.heavy_tailed else measure.title,
+        xlim=(-0.4, len(values) - 0.6),
+    )
     ticks = list(map(tick_text, values))
     crowded = len(ticks) * max(map(len, ticks)) > max(30, 12 * axes.bbox.width / axes.figure.dpi)
     axes.set_xticks(
-        range(len(ticks)), ticks, rotation=25 * crowded, ha="right" if crowded else "center", parse_math=False
+        range(len(ticks)), ticks, rotation=25 if crowded else 0, ha="right" if crowded else "center", parse_math=False
     )
     scale_for(axes, measure)
 

@@ -31,11 +31,14 @@ def rank(candidates: Mapping[str, Sequence[Candidate]], defaults: dict[str, Any]
         ranked = sorted(_rows(rivals, cells), key=lambda each: each[1]["score"])
         for place, (departures, row) in enumerate(ranked):
             closest = ranked[0][0]
-            notes = ["closest"] if not place else ["near-tie"] * (row["score"] <= NEAR_TIE * ranked[0][1]["score"])
+            notes = []
+            if row["score"] <= NEAR_TIE * ranked[0][1]["score"]:
+                notes.append("near-tie" if place else "closest")
             if len(undone := closest.items() - departures.items()) == 1 and departures.items() < closest.items():
                 name = undone.pop()[0]
                 notes.append(f"closest, but {name} = {defaults.get(name, 'rounds')}")
-            notes += ["literal"] * (not departures)
+            if not departures:
+                notes.append("literal")
             rows.append({"cells": cells, "rank": place + 1, **row, "note": "; ".join(notes)})
     return pd.DataFrame(rows)
 

@@ -150,7 +150,7 @@ def test_the_shipped_studies_are_possible(path):
 
 CLUSTER_PLUGIN = """from beside_the_plugin import total
 from pursuit_mesa import Game, add_game
-from pursuit_mesa.experiments.measures import add_measure
+from pursuit_mesa import add_measure
 
 add_measure(lambda rules, table: total(table), name="total")
 
@@ -352,3 +352,19 @@ def test_any_setting_can_be_the_columns_or_the_lines():
     assert axes.lines[1].get_ydata().tolist() == backward.tolist()
     with pytest.raises(PursuitError, match="choose among them, as with learner='forward'"):
         found.curves("success", ax=axes)
+
+
+def test_sweeps_that_each_change_one_setting_are_labelled_by_that_setting():
+    orders = {"order": ["PN", "NP"]}
+    found = sweep(tiny([orders | {"slip": [0, 0.1]}, orders | {"tau": 2}, orders | {"game": "climbing"}], size=5))
+    labels = ["slip = 0.0", "slip = 0.1", "tau = 2.0", "game = climbing"]
+    assert found.compare("PN", "NP")["label"].unique().tolist() == labels
+    table = found.table("success")
+    assert (table.index.tolist(), table.columns.tolist()) == (labels, ["PN", "NP"])
+    assert table.to_numpy().ravel().tolist() == [
+        f"{100 * each:.1f}" for each in found.trials["success"][[0, 2, 1, 3, 4, 5, 6, 7]]
+    ]
+    assert found.curves("success").axes
+    with pytest.raises(PursuitError, match="4 combinations of settings"):
+        found.cross_play()
+    assert found.cross_play("NP", game="climbing")["mean"][0] == pytest.approx(found.trials["success"].iloc[-1])
