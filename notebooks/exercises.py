@@ -77,18 +77,18 @@ def _hint(exercise: Exercise, answer: Any) -> str:
 
     if is_near(right):
         return ""
-    if 0 < right < 1 and abs(answer / 100 - right) <= exercise.within:
+    if 0 < right < 1 < answer and abs(answer / 100 - right) <= exercise.within:
         return "That looks like a percentage. Give a number from 0 to 1."
     return next((hint for mistake, hint in exercise.mistakes.items() if is_near(mistake)), exercise.hint)
 
 
 def _hint_for_game(exercise: Exercise, answer: Any, right: type[pm.Game]) -> str:
     """Two games count as the same if they have the same views and actions, and random play scores alike in them."""
-    kind = type(answer) if isinstance(answer, pm.Game) else answer
-    if not (isinstance(kind, type) and issubclass(kind, pm.Game)):
+    is_class = isinstance(answer, type) and issubclass(answer, pm.Game)
+    if not (is_class or isinstance(answer, pm.Game)):
         return f"The answer is your class, {right.__name__}."
     try:
-        ours, theirs = right(), kind()
+        ours, theirs = right(), answer() if is_class else answer
         wanted, found = pm.evaluate(ours), pm.evaluate(theirs)
     except pm.PursuitError as error:
         return f"The library cannot play your game: {error}"
@@ -224,7 +224,9 @@ def values_after_one_success():
     return np.count_nonzero(pm.BatchTrainer(rules).train(pm.collect(rules, 20, rng=0), "P", 1).array)
 
 
-@exercise("6.1", "The bridge has two outcomes, and the path has one. Check the chances, the rewards and the last place.")
+@exercise(
+    "6.1", "The bridge has two outcomes, and the path one. Check the chances, the rewards and the last place."
+)
 def gorge():
     """Your game scores as ours does."""
 
