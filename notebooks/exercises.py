@@ -224,9 +224,7 @@ def values_after_one_success():
     return np.count_nonzero(pm.BatchTrainer(rules).train(pm.collect(rules, 20, rng=0), "P", 1).array)
 
 
-@exercise(
-    "6.1", "The bridge has two outcomes, and the path one. Check the chances, the rewards and the last place."
-)
+@exercise("6.1", "The bridge has two outcomes, and the path one. Check the chances, the rewards and the last place.")
 def gorge():
     """Your game scores as ours does."""
 

@@ -26,7 +26,7 @@ COLOURS = 128  # of a stored picture
 def run(path: Path) -> Any:
     """The notebook with fresh outputs, and with nothing that tells where or when it ran."""
     notebook = nbformat.read(path, as_version=4)
-    nbclient.execute(notebook, cwd=FOLDER, record_timing=False, coalesce_streams=True)
+    nbclient.execute(notebook, cwd=str(FOLDER), record_timing=False, coalesce_streams=True)
     notebook.metadata = nbformat.from_dict(METADATA)
     for cell in notebook.cells:
         cell.metadata = {}
