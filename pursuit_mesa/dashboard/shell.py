@@ -29,6 +29,7 @@ from pursuit_mesa.dashboard.widgets import (
     alert,
     box,
     html,
+    tabs,
     text,
 )
 from pursuit_mesa.experiments.experiment import Experiment
@@ -57,8 +58,7 @@ def Shell(lab: Lab, on_removed: Callable[[], None] = lambda: None) -> None:
         Viewport(event_resized=lab.narrow.set, event_removed=lambda _: on_removed())
         with box("header"):
             with html("nav")(class_="tabs"):
-                for name in PAGES:
-                    Button(name, partial(lab.open, name), "current" * (name == lab.page.value))
+                tabs(PAGES, lab.page.value, lab.open)
             with box("line"):
                 Loader(lab)
                 Button("Run the paper's experiment", partial(lab.propose, Experiment()), "primary")

@@ -206,8 +206,17 @@ def html(tag: str) -> Any:
     return Element
 
 
-def box(*classes: str) -> Any:
-    return solara.Div(classes=list(classes))
+def box(*classes: str, **classes_if: bool) -> Any:
+    return solara.Div(classes=[*classes, *(name for name, applies in classes_if.items() if applies)])
+
+
+def tabs(names: Iterable[str], current: str, on_click: Callable[[str], None]) -> None:
+    for name in names:
+        Button(name, partial(on_click, name), "current" if name == current else "")
+
+
+def busy(is_busy: bool, words: str, *classes: str) -> None:
+    text(words if is_busy else "", "busy", *classes)
 
 
 def text(words: str, *classes: str, tag: str = "p") -> None:

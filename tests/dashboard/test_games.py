@@ -49,7 +49,13 @@ def test_a_users_game_and_measure_reach_every_page_that_can_show_them(serve, ope
     expect(field(page, "size")).to_have_count(0)
     expect(page).to_have_url(re.compile("game=Walk&length=3"))
     page.reload()
+    field(page, "predictions").select_option("only")
     click(page, "Run")
+    expect(caption(page)).to_contain_text("Results: predictions, seed 0")
+    expect(page.get_by_text("none to watch or inspect")).to_be_visible()
+    field(page, "predictions").select_option("beside")
+    click(page, "Run")
+    expect(page.get_by_text("NP, predicted").first).to_be_visible()
     expect(caption(page)).to_contain_text("2 of 2 trials, seed 0, game = Walk, length = 3, evaluation_tau = 0")
     expect(page.locator(".comparison")).to_contain_text("largest value")
 
@@ -71,11 +77,11 @@ def test_a_users_game_and_measure_reach_every_page_that_can_show_them(serve, ope
 
 
 def test_the_variations_are_played_as_the_model_plays_them(visit):
-    rules = Rules(size=5, view=3, slip=0.5, simultaneous=True, memory=True)
+    rules = Rules(size=4, view=3, slip=0.5, simultaneous=True, memory=True)
     model = PursuitModel(rules, Policy.random(rules), rng=0)
     while not any(each.action != each.carried_out for each in model.history[-1:]):
         model.step_agent()
-    settings = "size=5&view=3&slip=0.5&simultaneous=true&memory=true&watch.episodes=50"
+    settings = "size=4&view=3&slip=0.5&simultaneous=true&memory=true&watch.episodes=50"
     page = visit(f"{settings}&policy=random&move={len(model.history)}")
     expect_board(page, "hunter 1 at {}, hunter 2 at {}, prey at {}".format(*model.board.cells))
     expect(page.locator(".previous")).to_contain_text(f"slipped: {model.history[-1].carried_out}")

@@ -49,14 +49,8 @@ def values_chart(course: Course, row: int, actions: Sequence[str]) -> Chart:
         is_named = tables is (course.predicted_tables or course.tables)
         for number, action in enumerate(actions if tables else ()):
             colour = palette.SERIES[number % len(palette.SERIES)]
-            lines.append(
-                Line(
-                    (f"action {action}" if action.isdigit() else action) * is_named,
-                    style,
-                    colour,
-                    [each.array[row, number] for each in tables],
-                )
-            )
+            name = f"action {action}" if action.isdigit() else action
+            lines.append(Line(name if is_named else "", style, colour, [each.array[row, number] for each in tables]))
     title = "Predicted values" if course.predicted_tables else f"Values in trial {course.recipe.trial}"
     return _chart("values", title, course, lines, is_share=False)
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from pursuit_mesa.analysis.prediction import Prediction
 from pursuit_mesa.dashboard.logic.orders import Block, blocks_of, stops_of
 from pursuit_mesa.dashboard.logic.recipes import Recipe
-from pursuit_mesa.dashboard.logic.trained import QUICK_STATES
+from pursuit_mesa.dashboard.logic.trained import is_small
+from pursuit_mesa.dashboard.logic.views import named_views
 from pursuit_mesa.dashboard.logic.words import plainly
 from pursuit_mesa.data.qtable import QTable
 from pursuit_mesa.engine.exact import evaluate
@@ -23,6 +24,7 @@ class Course:
     recipe: Recipe
     blocks: list[Block]
     episodes: list[int]  # of the last pass
+    views: dict[str, str]  # that a menu offers
     tables: tuple[QTable, ...] = ()  # of the recipe's trial
     trials: tuple[list[Score], ...] = ()  # the recipe's first, and then others
     predicted_tables: tuple[QTable, ...] = ()
@@ -32,8 +34,8 @@ class Course:
 
 def course_of(recipe: Recipe) -> Iterator[Course]:
     """Yields a fuller course after each step, the quickest steps first."""
-    blocks, is_quick = blocks_of(recipe.method, recipe.experiment), recipe.used.rules.states <= QUICK_STATES
-    course = Course(recipe, blocks, [0, *stops_of(blocks, is_quick)])
+    blocks, is_quick = blocks_of(recipe.method, recipe.experiment), is_small(recipe.used.rules)
+    course = Course(recipe, blocks, [0, *stops_of(blocks, is_quick)], named_views(recipe.used.rules))
     stops = [each + recipe.episodes * (recipe.used.learning.passes - 1) for each in course.episodes]
 
     def scores(tables: tuple[QTable, ...]) -> list[Score]:

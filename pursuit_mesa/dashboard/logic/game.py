@@ -72,7 +72,8 @@ class RecordedGame:
     def begin(self, start: Start) -> None:
         ending = self.last_played if self.model.history else None
         self.model.new_episode(start)
-        self._earlier.extend([ending] if ending else [])
+        if ending:
+            self._earlier.append(ending)
         self._chase = None
 
     def reopen_previous(self) -> None:

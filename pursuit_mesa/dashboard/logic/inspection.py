@@ -37,7 +37,7 @@ class Reading(NamedTuple):
     """One policy on one board. The lists have an entry for each action."""
 
     name: str
-    method: str  # empty for a ready-made table
+    meaning: str
     visits: int | None
     values: list[float] | None
     probabilities: list[float]
@@ -76,7 +76,7 @@ def read(trained: Trained, moment: Moment, with_chances: bool = True) -> Reading
     learns, actions = not trained.is_random(hunter), range(len(ACTIONS))
     return Reading(
         trained.recipe.name,
-        trained.recipe.known_method,
+        trained.recipe.meaning,
         int(trained.trace.visits[table.row(view, hunter)]) if learns and trained.trace else None,
         table.at(view, hunter).tolist() if learns and isinstance(table, QTable) else None,
         trained.policy.at(view, hunter).tolist(),

@@ -16,7 +16,7 @@ BY_HAND = re.compile(r"(board|hand|cut)(?:\.([1-9]\d{0,8}))?")
 
 
 def place_parts(place: Place) -> dict[str, str]:
-    parts = {"episode": str(place.episode + 1) * bool(place.episode), "move": str(place.move or "")}
+    parts = {"episode": str(place.episode + 1) if place.episode else "", "move": str(place.move or "")}
     for episode, hand in sorted(place.by_hand.items()):
         suffix = "" if episode == place.episode else f".{episode + 1}"
         texts = {"board": _board_text(hand.start), "hand": moves_text(hand.moves), "cut": str(hand.cut or "")}

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from pursuit_mesa.dashboard.logic.words import RANDOM
+from pursuit_mesa.dashboard.logic.words import RANDOM, meaning
 from pursuit_mesa.data.episodes import EpisodeBatch
 from pursuit_mesa.data.policy import Policy
 from pursuit_mesa.data.qtable import QTable
@@ -46,7 +46,7 @@ class Recipe:
         elif self.method == RANDOM:
             used = Conditions(rules=experiment.rules, evaluation_rounds=experiment.evaluation_rounds)
         else:
-            ignored = ["evaluation_episodes", *["expertise"] * (self.given is not None)]
+            ignored = ["evaluation_episodes"] if self.given is None else ["evaluation_episodes", "expertise"]
             used = self.run.effective().without(ignored)
         object.__setattr__(self, "used", used)
         object.__setattr__(self, "_seed_and_code", (experiment.seed, *(each.digest() for each in self.added_code)))
@@ -62,8 +62,8 @@ class Recipe:
 
     @property
     def added_code(self) -> list[RegisteredCode]:
-        game = self.experiment.rules.code
-        return self.run.added_code() if self.is_trained else [game] * (not game.is_ours)
+        used = self.run.added_code() if self.is_trained else [self.experiment.rules.code]
+        return [code for code in used if not code.is_ours]
 
     @property
     def has_board(self) -> bool:
@@ -88,6 +88,10 @@ class Recipe:
     @property
     def known_method(self) -> str:
         return "" if self.is_ready_made else self.method
+
+    @property
+    def meaning(self) -> str:
+        return meaning(self.known_method, self.episodes)
 
     def under(self, experiment: Experiment, episodes: int) -> "Recipe":
         """A file's recipe under the current settings but the file's rules. A small batch gives what it has."""

@@ -20,7 +20,12 @@ from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.tables.game import Game
 from pursuit_mesa.training.method import last
 
-QUICK_STATES = 50_000  # up to here, which takes in every game of two hunters, exact figures keep up with a click
+QUICK_STATES = 50_000  # up to here, exact figures keep up with a click
+
+
+def is_small(game: Game) -> bool:
+    """Its states count with what the players know of the past."""
+    return bool(game.tables.graph.sizes[game.tables.movers].max() <= QUICK_STATES)
 
 
 class Trained:
@@ -36,7 +41,7 @@ class Trained:
         self.table = _as_scored(self.table, self.rules, recipe.used.evaluation_tau)
         self.policy = as_policy(self.table)
         self.score = evaluate(self.rules, self.policy)
-        self.is_quick = self.rules.states <= QUICK_STATES
+        self.is_quick = is_small(self.rules)
         self.trace: Trace | None = None
         self.outlook = cache(lambda: Outlook(self.rules, self.policy))
         self.diagnosis = cache(lambda: diagnose(self.rules, self.policy))
@@ -55,7 +60,7 @@ class Trained:
             words = f"{self.episodes:,} episodes {f'of {recipe.source}' if recipe.is_from_batch else trial}, {words}"
         asked, used = recipe.experiment.departing() if asked is None else asked, recipe.used.flat()
         unused = [f"{name} = {value}" for name, value in asked.items() if used.get(name) != value]
-        return words + f"; it does not use {', '.join(unused)}" * bool(unused)
+        return f"{words}; it does not use {', '.join(unused)}" if unused else words
 
     def is_random(self, hunter: int) -> bool:
         """Whether this hunter learned nothing and picks uniformly."""

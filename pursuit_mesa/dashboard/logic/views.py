@@ -1,7 +1,5 @@
 """Between a game's numbered views and nodes, and what a page shows: words and boards."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from pursuit_mesa.dashboard.logic.words import describe
@@ -11,13 +9,13 @@ from pursuit_mesa.games.pursuit.starts import has_fig6, start_board
 from pursuit_mesa.games.pursuit.states import states_of
 from pursuit_mesa.games.pursuit.views import View, see
 from pursuit_mesa.simulation.model import PursuitModel
-from pursuit_mesa.tables.game import Game
+from pursuit_mesa.tables.game import Game, cached_by_game
 from pursuit_mesa.tables.tables import Starts
 
 MENU_LENGTH = 700
 
 
-@lru_cache(maxsize=8)
+@cached_by_game
 def named_views(game: Game) -> dict[str, str]:
     """Views for a menu, by number. The first is Fig. 6's, or the one that the game begins with.
 

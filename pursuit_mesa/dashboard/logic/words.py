@@ -43,12 +43,14 @@ def label_of(setting: str) -> str:
     return LABELS.get(setting, setting.replace("_", " "))
 
 
-def meaning(method: str) -> str:
+def meaning(method: str, episodes: int | None = None) -> str:
     """What a method learns from: "9,000 successes, then 300 failures" for P9000N300. Empty if that is not known."""
     if method in MEANINGS or not re.fullmatch(r"([PN]\d{0,9})+", method):
         return MEANINGS.get(method, "")
     blocks = re.findall(r"([PN])(\d*)", method)
-    return ", then ".join((f"{int(size):,} " if size else "") + CLASSES[letter] for letter, size in blocks)
+    words = ", then ".join((f"{int(size):,} " if size else "") + CLASSES[letter] for letter, size in blocks)
+    total = sum(int(size or 0) for _, size in blocks)
+    return words if total in (0, episodes) else f"{words}, repeated or cut to fit the budget"
 
 
 def explained(method: str) -> str:
@@ -63,23 +65,26 @@ def plainly(error: Exception) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun if number == 1 else f'{noun}s'}"
 
 
 def variations(game: Game) -> list[str]:
     """What `slip`, `simultaneous` and `memory` mean on the board, for those that are in force."""
-    return [
-        *[f"With a chance of {100 * game.slip:g}%, a hunter's choice is replaced by a random move."] * bool(game.slip),
-        *["Each hunter chooses from its view of the round's start."] * game.simultaneous,
-        *["Each hunter remembers its last choice."] * game.memory,
-    ]
+    words = {
+        "slip": f"With a chance of {100 * game.slip:g}%, a hunter's choice is replaced by a random move.",
+        "simultaneous": "Each hunter chooses from its view of the round's start.",
+        "memory": "Each hunter remembers its last choice.",
+    }
+    return [sentence for setting, sentence in words.items() if getattr(game, setting)]
 
 
 def describe(view: Any, game: Game) -> str:
     """A view of this game in words."""
     seen, last = view if game.memory else (view, None)
     words = _sight(seen) if isinstance(seen, View) else as_text(seen)
-    return words + (f", after choosing {last}" if last else ", before its first move") * game.memory
+    if not game.memory:
+        return words
+    return f"{words}, after choosing {last}" if last else f"{words}, before its first move"
 
 
 def _sight(view: View) -> str:

@@ -7,10 +7,9 @@ import solara
 
 from pursuit_mesa.dashboard.logic.game import RecordedGame
 from pursuit_mesa.dashboard.logic.trained import Trained
-from pursuit_mesa.dashboard.logic.words import meaning
 from pursuit_mesa.dashboard.state.lab import Lab
 from pursuit_mesa.dashboard.state.player import NO_POLICY, BoardPlayer
-from pursuit_mesa.dashboard.widgets import Button, Control, alert, box, markup, method_menu, show_player, text
+from pursuit_mesa.dashboard.widgets import Button, Control, alert, box, busy, markup, method_menu, show_player, text
 from pursuit_mesa.figures.board import TRAIL, board_svg
 from pursuit_mesa.games.pursuit.board import agent_names
 from pursuit_mesa.simulation.model import PursuitModel
@@ -78,7 +77,7 @@ def heading(policy: Trained) -> str:
     return markup(
         "score",
         title=policy.recipe.name,
-        about=meaning(policy.recipe.known_method),
+        about=policy.recipe.meaning,
         score=policy.score,
         with_reward=not policy.recipe.has_board,
     )
@@ -101,7 +100,7 @@ def NoBoard(lab: Lab) -> None:
     with box("panel", "no-board"):
         policy_menus(player)
         alert(reply.error)
-        text("Training…" * reply.busy, "busy")
+        busy(reply.busy, "Training…")
         for policy in reply.value or ():
             solara.HTML("div", heading(policy), classes=["heading"])
             text(policy.describe(), "origin")

@@ -8,12 +8,11 @@ from pursuit_mesa.dashboard.logic.charts import CURVES, Chart, score_chart, valu
 from pursuit_mesa.dashboard.logic.course import Course
 from pursuit_mesa.dashboard.logic.orders import MAX_BLOCKS, PRESETS, blocks_of
 from pursuit_mesa.dashboard.logic.recipes import Recipe
-from pursuit_mesa.dashboard.logic.views import named_views
-from pursuit_mesa.dashboard.logic.words import explained, meaning
+from pursuit_mesa.dashboard.logic.words import explained
 from pursuit_mesa.dashboard.state.background import Reply
 from pursuit_mesa.dashboard.state.composer import REFERENCES, Composer
 from pursuit_mesa.dashboard.state.lab import Lab
-from pursuit_mesa.dashboard.widgets import Button, FormFields, Strip, alert, box, pick_menu, show, text
+from pursuit_mesa.dashboard.widgets import Button, FormFields, Strip, alert, box, busy, pick_menu, show, text
 from pursuit_mesa.engine.score import Score
 
 
@@ -44,7 +43,7 @@ def _score(composer: Composer) -> Reply[Score]:
 def CurrentScore(composer: Composer) -> None:
     """The score before stays, dimmed and under its own name, until the next is found."""
     reply, latest = _score(composer), composer.scores.latest
-    with box("current-score", "stale" * reply.busy):
+    with box("current-score", stale=reply.busy):
         alert(composer.alert or reply.error)
         if latest and not reply.error:
             (recipe,), score = latest
@@ -52,7 +51,7 @@ def CurrentScore(composer: Composer) -> None:
             show(
                 "score",
                 title=recipe.method,
-                about=meaning(recipe.method),
+                about=recipe.meaning,
                 score=score,
                 with_reward=not recipe.has_board,
             )
@@ -61,7 +60,7 @@ def CurrentScore(composer: Composer) -> None:
                 "origin",
             )
         else:
-            text("Collecting episodes…" * reply.busy, "busy")
+            busy(reply.busy, "Collecting episodes…")
 
 
 @solara.component
@@ -82,12 +81,12 @@ def Blocks(lab: Lab) -> None:
             event_edit=lambda sent: composer.edit(*sent),
         )
         with box("line", "tools", "chart-menus"):
-            pick_menu(lab, "curve", list(CURVES), name=CURVES.__getitem__)
-            views = named_views(recipe.used.rules)
-            pick_menu(lab, "values in", list(views), name=views.__getitem__)
-            if len(players := _players(recipe)) > 1:
-                pick_menu(lab, "of player", players)
-            text("Filling in…" * reply.busy, "busy", "filling")
+            if course:
+                pick_menu(lab, "curve", list(CURVES), name=CURVES.__getitem__)
+                pick_menu(lab, "values in", list(course.views), name=course.views.__getitem__)
+                if len(players := _players(course.recipe)) > 1:
+                    pick_menu(lab, "of player", players)
+            busy(reply.busy, "Filling in…", "filling")
         alert(reply.error)
         text(_note(course) if course else "", "muted", "course-note")
         text(
@@ -109,10 +108,13 @@ def Tried(lab: Lab) -> None:
     with box("tried"):
         text("Orders tried", tag="h3")
         for order, recipe in zip(orders, recipes, strict=True):
-            with box("row", "current" * (order == composer.order)).key(order):
+            with box("row", current=order == composer.order).key(order):
                 with box("line"):
                     Button(order, partial(composer.edit, order), "name")
-                    text(meaning(order) + f"; {recipe.episodes:,} episodes" * (order in PRESETS), "muted")
+                    text(
+                        f"{recipe.meaning}; {recipe.episodes:,} episodes" if order in PRESETS else recipe.meaning,
+                        "muted",
+                    )
                 with box("line", "outcome"):
                     show("score", score=scores.get(recipe), brief=True)
                     Button("Watch", partial(lab.look_at, "Watch", recipe))
@@ -136,7 +138,7 @@ def _players(recipe: Recipe) -> list[str]:
 def _charts(lab: Lab, course: Course) -> list[Chart]:
     rules, table = course.recipe.used.rules, course.tables[0]
     view, player = (
-        int(lab.picked("values in", list(named_views(rules)))),
+        int(lab.picked("values in", list(course.views))),
         int(lab.picked("of player", _players(course.recipe))) - 1,
     )
     row = view + (0 if table.shared else player * len(table.views))
@@ -147,4 +149,4 @@ def _note(course: Course) -> str:
     passes = course.recipe.used.learning.passes
     lines = "Thick lines are predicted, without drawing any episode. Thin lines are this trial's."
     note = f"There is no prediction here: {course.unpredicted}." if course.unpredicted else lines
-    return note + f" The charts show the last of {passes} passes." * (passes > 1)
+    return f"{note} The charts show the last of {passes} passes." if passes > 1 else note

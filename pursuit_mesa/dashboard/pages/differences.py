@@ -9,7 +9,7 @@ from pursuit_mesa.dashboard.logic.inspection import beside
 from pursuit_mesa.dashboard.logic.trained import Trained
 from pursuit_mesa.dashboard.logic.words import describe
 from pursuit_mesa.dashboard.state.lab import Lab
-from pursuit_mesa.dashboard.widgets import Button, alert, box, method_menu, show, text
+from pursuit_mesa.dashboard.widgets import Button, alert, box, busy, method_menu, show, text
 from pursuit_mesa.figures.board import board_svg
 
 
@@ -29,7 +29,7 @@ def Differences(lab: Lab) -> None:
     reply = lab.inspector.differences.ask(policy, against)
     with box("line", "tools"):
         method_menu("against", name, names, partial(lab.pick, "against"))
-        text("Scoring views one by one…" * reply.busy, "busy")
+        busy(reply.busy, "Scoring views one by one…")
     alert(reply.error)
     if reply.value:
         other, found = reply.value
@@ -50,7 +50,10 @@ def _card(lab: Lab, policies: list[Trained], difference: Difference) -> None:
     (view, gain, board), rules = difference, policies[0].board_rules
     hunters = range(1 if all(each.policy.shared for each in policies) else rules.hunters)
     rows = [
-        (each.recipe.name + f", hunter {hunter + 1}" * (len(hunters) > 1), each.policy.at(view, hunter))
+        (
+            f"{each.recipe.name}, hunter {hunter + 1}" if len(hunters) > 1 else each.recipe.name,
+            each.policy.at(view, hunter),
+        )
         for hunter in hunters
         for each in policies
     ]

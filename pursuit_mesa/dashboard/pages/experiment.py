@@ -17,6 +17,7 @@ from pursuit_mesa.dashboard.widgets import (
     Jump,
     alert,
     box,
+    busy,
     glossary,
     html,
     image,
@@ -45,15 +46,15 @@ def ExperimentPage(lab: Lab) -> None:
 @solara.component
 def Controls(runner: ExperimentRunner) -> None:
     runner.changed.watch()
-    busy, done = runner.running.busy, runner.trials_done.value
+    is_running, done = runner.running.busy, runner.trials_done.value
     with box("line"):
-        Button("Run", runner.run_form, "primary", disabled=busy)
-        Button("Cancel", runner.cancel, disabled=not busy)
+        Button("Run", runner.run_form, "primary", disabled=is_running)
+        Button("Cancel", runner.cancel, disabled=not is_running)
         Button("Default settings", partial(runner.use_settings, Experiment()))
         Button(
             "The fit's settings", lambda: runner.use_settings(runner.form.value.replace(game="pursuit", preset="fit"))
         )
-        if busy:
+        if is_running:
             html("progress")(attributes={"value": done, "max": runner.latest.trials})
             text(f"{done} of {counted(runner.latest.trials, 'trial')}", "progress-text")
         if runner.history:
@@ -77,7 +78,8 @@ def Settings(runner: ExperimentRunner) -> None:
     text(_unused(form.value), "caution", "unused")
     glossary(form.value.methods)
     text(
-        "The fit is the reading closest to the paper's tables: a right angle succeeds, and only hunter 1 learns.",
+        "A method may also be blocks with sizes, such as P100N100, as on the Compose page. The fit is the reading that "
+        "comes closest to the paper's tables: a right angle succeeds, and only hunter 1 learns.",
         "muted",
     )
 
@@ -98,7 +100,7 @@ def Findings(lab: Lab) -> None:
     with box("results"):
         text(f"Results: {run.caption}" + ("" if is_form else " (not the settings above)"), tag="h3")
         text(f"Distance from the paper's tables: {results.distance}." if results.distance else "", "distance")
-        text(FIT_NOTE * run.asked.is_fit, "muted")
+        text(FIT_NOTE if run.asked.is_fit else "", "muted")
         with box("line", "tools", "runs"):
             runs = {str(number): f"{number}: {each.caption}" for number, each in list(runner.history.items())}
             menu("run", str(run.number), list(runs), lambda number: runner.show(int(number)), runs.__getitem__)
@@ -114,13 +116,16 @@ def Drawings(lab: Lab, run: KeptRun) -> None:
     reply = drawings.ask(run, shows_single_trials(lab), lab.narrow.value)
     drawn = drawings.latest[1] if drawings.latest else None
     hidden = "" if drawn and drawn.number == run.number else "outdated"
-    text("Drawing…" * reply.busy, "busy", "drawing")
+    busy(reply.busy, "Drawing…", "drawing")
     alert(reply.error)
     with box("plots", hidden):
         for each in drawn.curves if drawn else ():
             image(each, "Learning curves with 95% intervals", "curves")
     glossary(run.asked.methods)
-    OnePolicy(lab, run)
+    if run.asked.predictions == "only":
+        text("Predictions alone train no policy, so there is none to watch or inspect.", "muted")
+    else:
+        OnePolicy(lab, run)
     Comparison(lab, run)
     solara.HTML("div", drawn.findings if drawn else "", classes=[hidden])
 

@@ -10,7 +10,16 @@ from pursuit_mesa.dashboard.logic.words import counted
 from pursuit_mesa.dashboard.state import exports
 from pursuit_mesa.dashboard.state.lab import Lab
 from pursuit_mesa.dashboard.state.player import EARLIER_LOGS
-from pursuit_mesa.dashboard.widgets import box, download, figure_downloads, glossary, pick_menu, table_download, text
+from pursuit_mesa.dashboard.widgets import (
+    box,
+    busy,
+    download,
+    figure_downloads,
+    glossary,
+    pick_menu,
+    table_download,
+    text,
+)
 from pursuit_mesa.figures.board_axes import episode_gif
 
 PREVIEW_ROWS = 8
@@ -42,7 +51,7 @@ def Tables(lab: Lab) -> None:
     player.moved.watch()
     lab.runner.changed.watch()
     reply = player.boardless_policies.ask(*player.boardless)
-    text("Training…" * (player.training.busy or (reply.busy and bool(player.boardless))), "busy")
+    busy(reply.busy if player.boardless else player.training.busy, "Training…")
     text(reply.error, "caution")
     if tables := exports.tables(lab):
         name = lab.picked("table", list(tables))
@@ -64,7 +73,8 @@ def Tables(lab: Lab) -> None:
 def _preview(lab: Lab, name: str, frame: pd.DataFrame) -> None:
     policy = None if name == "trials" else exports.picked_policy(lab)
     about = f" of {policy.recipe.name} ({policy.describe()})" if policy else ""
-    text(counted(len(frame), "row") + about + f", the last {PREVIEW_ROWS} shown" * (len(frame) > PREVIEW_ROWS), "rows")
+    shown = f", the last {PREVIEW_ROWS} shown" if len(frame) > PREVIEW_ROWS else ""
+    text(counted(len(frame), "row") + about + shown, "rows")
     glossary([policy.recipe.known_method] if policy else frame["method"])
     preview = frame.tail(PREVIEW_ROWS).astype(object).where(lambda cells: cells.notna(), "")
     solara.HTML("div", preview.to_html(index=False, border=0), classes=["scroll", "preview"])

@@ -14,9 +14,22 @@ from pursuit_mesa.dashboard.logic.views import has_past
 from pursuit_mesa.dashboard.logic.words import describe
 from pursuit_mesa.dashboard.pages.boards import ChosenStart, NoBoard, board_picture, show_boards
 from pursuit_mesa.dashboard.pages.differences import Differences
+from pursuit_mesa.dashboard.state.background import Reply
 from pursuit_mesa.dashboard.state.inspector import Compared, Inspector, Policies
 from pursuit_mesa.dashboard.state.lab import Lab
-from pursuit_mesa.dashboard.widgets import Button, alert, box, image, menu, method_menu, pick_menu, show, text
+from pursuit_mesa.dashboard.widgets import (
+    Button,
+    alert,
+    box,
+    busy,
+    image,
+    menu,
+    method_menu,
+    pick_menu,
+    show,
+    tabs,
+    text,
+)
 from pursuit_mesa.figures.board import Patch
 from pursuit_mesa.games.pursuit.board import ACTIONS, Cell, agent_names
 from pursuit_mesa.games.pursuit.starts import has_fig6
@@ -101,8 +114,7 @@ def _tools(lab: Lab, topic: str) -> None:
             pick_menu(lab, "colour by", ACTIONS)
             pick_menu(lab, "result", HORIZONS)
     with box("tabs", "topics"):
-        for each in TOPICS:
-            Button(each, partial(lab.pick, "topic", each), "current" * (each == topic))
+        tabs(TOPICS, topic, partial(lab.pick, "topic"))
 
 
 def _this_view(lab: Lab) -> None:
@@ -122,7 +134,7 @@ def _this_view(lab: Lab) -> None:
                     )
                     text(chances.error or ("Working…" if chances.busy else SLOW), "muted")
         elif subject:
-            text(f"Training {', '.join(inspection.COMPARED)}…" * compared.busy, "busy")
+            busy(compared.busy, f"Training {', '.join(inspection.COMPARED)}…")
         text(compared.error or (compared.value.left_out if compared.value else ""), "muted", "left-out")
     History(inspector, policies, None if compared.busy else subject, lab.narrow.value)
 
@@ -130,19 +142,19 @@ def _this_view(lab: Lab) -> None:
 @solara.component
 def History(inspector: Inspector, policies: Policies, subject: tuple | None, narrow: bool) -> None:
     """While no hunter is to move, the plot of the last view stays. Its title names the view."""
-    reply = inspector.plots.ask(policies, *subject, narrow) if subject else None
+    reply = inspector.plots.ask(policies, *subject, narrow) if subject else Reply()
     question, plots = inspector.plots.latest or (((),), [])
-    with box("history", "stale" * bool(reply and reply.busy)):
+    with box("history", stale=reply.busy):
         for plot in plots if question[0] == policies else ():
             image(plot, "Q-values of this view against the episodes learned from")
-        alert(reply.error if reply else "")
+        alert(reply.error)
 
 
 @solara.component
 def Explanation(lab: Lab, policy: Trained, drawing: Callable[[Trained], Figure], description: str) -> None:
     reply, is_maps = lab.inspector.pictures.ask(drawing, policy), drawing is Trained.maps_figure
     alert(reply.error)
-    text(("Working it out exactly… " + SLOW * (not policy.is_quick)) * reply.busy, "busy")
+    busy(reply.busy, "Working it out exactly…" if policy.is_quick else f"Working it out exactly… {SLOW}")
     if reply.value:
         with box("diagnosis"):
             with box("scroll", "figure"):
@@ -184,12 +196,14 @@ def _situation(inspector: Inspector) -> str:
         )
         return f"The prey is to move. It picks among: {', '.join(chances)}."
     view, hunter = inspector.subject
-    is_random = playback.policies[0].is_random(hunter)
-    random = " It is a random hunter: it has learned nothing, and takes any action with the same chance."
-    seen = " That is its view of the round's start." * (model.rules.simultaneous and hunter > 0)
-    unmapped = " The past counts in this game, so the places where a partner may hide are not coloured."
-    words = f"Hunter {hunter + 1} sees {describe(view, model.rules)}."
-    return words + seen + random * is_random + unmapped * has_past(model.rules)
+    sentences = [f"Hunter {hunter + 1} sees {describe(view, model.rules)}."]
+    if model.rules.simultaneous and hunter > 0:
+        sentences.append("That is its view of the round's start.")
+    if playback.policies[0].is_random(hunter):
+        sentences.append("It is a random hunter: it has learned nothing, and takes any action with the same chance.")
+    if has_past(model.rules):
+        sentences.append("The past counts in this game, so the places where a partner may hide are not coloured.")
+    return " ".join(sentences)
 
 
 def _key(lab: Lab) -> str:
@@ -198,7 +212,7 @@ def _key(lab: Lab) -> str:
     key = f" Unseen, {partner} could be on any covered cell. The colour is what “{action}” then leads to"
     if to_the_end:
         return f"{key} in the end under the acting policy, and the number is the chance of success."
-    unless = ", if it does not slip," * bool(model.rules.slip)
+    unless = ", if it does not slip," if model.rules.slip else ""
     return f"{key}{unless} once each partner has moved: ✓ a success is possible, ✗ a failure is, grey neither."
 
 

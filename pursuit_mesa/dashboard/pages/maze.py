@@ -73,7 +73,7 @@ def Board(maze: MazePlayer) -> None:
 def Curve(maze: MazePlayer) -> None:
     maze.settled.watch()
     reply = maze.curves.ask(maze.model, maze.model.episode)
-    with box("maze-curve", "stale" * reply.busy):
+    with box("maze-curve", stale=reply.busy):
         if maze.curves.latest:
             image(maze.curves.latest[1], "Steps in each episode")
 
@@ -85,7 +85,7 @@ def _captions(model: MazeModel) -> dict[str, str]:
     return {
         "status": f"episode {model.episode + 1 - model.episode_over:,}, step {len(model.path) - 1:,}: {state}",
         "tally": f"The shortest way takes {model.maze.shortest} steps.",
-        "previous": "Step returns to START." * model.episode_over,
+        "previous": "Step returns to START." if model.episode_over else "",
     }
 
 

@@ -42,7 +42,7 @@ def Boards(lab: Lab) -> None:
             picture = board_picture(
                 player,
                 side,
-                player.origins[side] * (not lab.narrow.value),
+                "" if lab.narrow.value else player.origins[side],
                 viewer=viewer if viewer < policy.rules.players else None,
             )
             boards.append(picture | {"heading": heading(policy)})
@@ -58,7 +58,7 @@ def Choices(lab: Lab) -> None:
         with box("line", "tools"):
             viewer = pick_menu(lab, "view of", _viewers(lab))
             FormFields(player.watching, player.refresh)
-        for policy, origin in zip(player.playback.policies, player.origins * lab.narrow.value, strict=False):
+        for policy, origin in zip(player.playback.policies, player.origins if lab.narrow.value else (), strict=False):
             text(f"{policy.recipe.name}: {origin}", "origin")  # on a phone, here rather than above the buttons
         ChosenStart(player)
         text(
@@ -69,7 +69,7 @@ def Choices(lab: Lab) -> None:
             "legend",
             endings=_endings(player.playback.policies),
             keys=key_pictures(),
-            viewer=viewer * (viewer != NOBODY),
+            viewer="" if viewer == NOBODY else viewer,
         )
         glossary(["P", "N", "PN", "NP", "mixed", "QL"])
         text("To move an agent, pick it and then a cell, or drag it. Settings are on the Experiment page.", "muted")

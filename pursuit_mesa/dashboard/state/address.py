@@ -21,9 +21,11 @@ LINKED_MENUS = ("view of", "topic", "colour by", "result", "against", "curve", "
 
 def address_of(lab: Lab) -> str:
     player, composer, maze = lab.player, lab.composer, lab.maze
-    parts = {"page": lab.page.value.lower() * (lab.page.value != PAGES[0])}
-    parts |= {"order": composer.order * (composer.order != FIRST_ORDER)}
-    parts |= {"tried": "_".join(composer.tried) * (composer.tried != (composer.order,))}
+    parts = {
+        "page": "" if lab.page.value == PAGES[0] else lab.page.value.lower(),
+        "order": "" if composer.order == FIRST_ORDER else composer.order,
+        "tried": "" if composer.tried == (composer.order,) else "_".join(composer.tried),
+    }
     for prefix, form in forms(lab).items():
         parts |= _prefixed(prefix, changed_texts(form.value))
     for side, name, first in zip(SIDES, player.choices, FIRST_CHOICES, strict=True):

@@ -82,7 +82,9 @@ class Answers(Generic[Value]):
             reply = self._replies.get(question, Reply(busy=True))
             if question != self._asked:
                 self._asked = question
-                self._work.start(partial(self._answer, question)) if reply.busy else self._work.cancel()
+                self._work.cancel()
+                if reply.busy:
+                    self._work.start(partial(self._answer, question))
             if reply.value is not None:
                 self.latest = question, reply.value
         return reply

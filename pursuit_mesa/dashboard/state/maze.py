@@ -52,7 +52,7 @@ class MazePlayer(Transport):
     def step(self, action: str | None = None) -> None:
         self.training.cancel()
         with self.acting():
-            self.model.return_to_start() if self.model.episode_over else self._move(action)
+            self._step(action)
 
     def step_episode(self) -> None:
         self.training.cancel()
@@ -89,10 +89,20 @@ class MazePlayer(Transport):
 
     def advance(self, at_top_speed: bool) -> bool:
         was_running = self.model.running
-        self.model.return_to_start() if self.model.episode_over and not at_top_speed else self._move()
+        if at_top_speed:
+            self._move()
+        else:
+            self._step()
         while at_top_speed and not self.model.episode_over:
             self._move()
         return was_running and not self.model.running
+
+    def _step(self, action: str | None = None) -> None:
+        """The return to the start takes a step of its own, so that it can be seen."""
+        if self.model.episode_over:
+            self.model.return_to_start()
+        else:
+            self._move(action)
 
     def _move(self, action: str | None = None) -> None:
         if action is None:

@@ -163,7 +163,7 @@ class BoardPlayer(Transport):
             self.playback.set_up(start)
             self._next_start = None
             self.halts += 1
-            self.starts += then_play
+            self.starts += 1 if then_play else 0
 
     def press(self, side: int, cell: Cell) -> None:
         """The first press picks an agent up. The second puts it down, and on another cell begins an episode."""
@@ -172,7 +172,7 @@ class BoardPlayer(Transport):
             cells = self.playback.games[side].model.board.cells
             if picked is None or picked[0] != side:
                 self.picked = (side, cells.index(cell)) if cell in cells else None
-                self.halts += self.picked is not None
+                self.halts += 1 if self.picked else 0
             elif cell != cells[picked[1]]:
                 self.playback.put(picked[1], cell, side)
                 self._next_start = None

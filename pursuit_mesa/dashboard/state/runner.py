@@ -32,11 +32,12 @@ class KeptRun(NamedTuple):
     @property
     def caption(self) -> str:
         """Names everything in which two runs can differ."""
-        asked = self.done.replace(trials=self.asked.trials)
+        asked = self.asked.without(self.asked.unused())
         protocol = f"{', '.join(asked.methods)} at {' / '.join(f'{each:,}' for each in asked.budgets)} episodes"
         named = {"methods", "budgets", "trials", "seed", *asked.departing()}
         others = [f", {name} = {value}" for name, value in asked.changed().items() if name not in named]
         done = f"{self.results.trials_done} of {counted(asked.trials, 'trial')}"
+        done = "predictions" if asked.predictions == "only" else done
         return f"{done}, seed {asked.seed}, {asked.departures()}{''.join(others)}; {protocol}"
 
 
@@ -89,6 +90,8 @@ class ExperimentRunner:
 
         def advance(results: Results) -> None:
             nonlocal kept_at, newest
+            if experiment.predictions == "only":  # which has no trials to show on the way
+                return
             newest = results
             self.note.set("")
             self.trials_done.set(results.trials_done)
@@ -97,9 +100,10 @@ class ExperimentRunner:
                 keep(results)
 
         def work() -> None:
+            nonlocal newest
             self.trials_done.set(0)
             try:
-                run_experiment(experiment.without(experiment.unused()), progress=advance)
+                newest = run_experiment(experiment.without(experiment.unused()), progress=advance)
             finally:
                 if newest is not None:
                     keep(newest)

@@ -29,10 +29,14 @@ class Transport:
         """A tick that was sent before the browser heard of the latest halt makes no move."""
         with self.lock:
             try:
-                self.halts += halts == self.halts and self.advance(at_top_speed)
+                if halts == self.halts and self.advance(at_top_speed):
+                    self.halts += 1
             except PursuitError as error:
                 self.alert, self.halts = plainly(error), self.halts + 1
-        self.redraw() if time.monotonic() - self._settled_at > SECONDS_BETWEEN_LINKS else self.moved.fire()
+        if time.monotonic() - self._settled_at > SECONDS_BETWEEN_LINKS:
+            self.redraw()
+        else:
+            self.moved.fire()
 
     def set_speed(self, speed: int) -> None:
         self.speed = speed
