@@ -47,7 +47,7 @@ def test_a_users_game_and_measure_reach_every_page_that_can_show_them(serve, ope
     field(page, "game").select_option("Walk")
     type_in(page, length=3, scoring_τ=0)
     expect(field(page, "size")).to_have_count(0)
-    expect(page).to_have_url(re.compile("game=Walk&length=3"))
+    expect(page).to_have_url(re.compile("game=Walk&length=3.*evaluation_tau=0"))
     page.reload()
     field(page, "predictions").select_option("only")
     click(page, "Run")

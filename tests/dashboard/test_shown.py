@@ -21,15 +21,6 @@ from pursuit_mesa import Policy, QTable, Rules, collect, save
 
 pytestmark = pytest.mark.browser
 
-RECORD_WHAT_IS_SHOWN = """() => {
-    window.shown = {};
-    new MutationObserver(() => {
-        const image = document.querySelector(".plots:not(.outdated) img");
-        const caption = document.querySelector(".results h3");
-        if (image) (shown[image.src] ??= new Set()).add(caption.textContent);
-    }).observe(document.body, { subtree: true, childList: true, attributes: true, characterData: true });
-}"""
-
 
 def test_run_takes_what_was_just_typed_and_refusals_come_at_once_and_go(visit):
     page = visit(f"page=experiment&{SMALL}")
@@ -64,18 +55,9 @@ def test_runs_have_their_own_names_and_one_is_never_shown_as_another(visit):
         expect(caption(page)).to_contain_text(re.compile(f"2 of 2 trials.*; {methods} at {budget} episodes"))
         expect(page.locator(".drawing")).to_be_empty()
     expect(page.locator(".comparison")).to_contain_text("steps to success, moves")
-    page.evaluate(RECORD_WHAT_IS_SHOWN)
     field(page, "run").select_option("2")
     click(page, "Watch this policy")
     expect(page.locator(".origin")).to_contain_text("50 episodes")
-    click(page, "Experiment")
-    expect(page.locator("img.curves")).to_be_visible()
-    field(page, "curves").select_option("single trials too")
-    field(page, "run").select_option("3")
-    expect(caption(page)).to_contain_text("at 70 episodes")
-    expect(page.locator(".drawing")).to_be_empty()
-    captions_of_each_image = page.evaluate("Object.values(shown).map(each => each.size)")
-    assert set(captions_of_each_image) == {1}
 
 
 def test_a_file_that_lacks_something_gets_plain_words(visit, tmp_path):

@@ -13,11 +13,13 @@ import solara
 from pursuit_mesa import Board, Dashboard, Experiment, Learning, MazeModel, Policy, PursuitError, Rules, add_prey
 from pursuit_mesa.dashboard.logic.recipes import Recipe
 from pursuit_mesa.dashboard.logic.trained import trained
+from pursuit_mesa.dashboard.pages.experiment import Findings
 from pursuit_mesa.dashboard.pages.export import Export
 from pursuit_mesa.dashboard.state import player as player_module
 from pursuit_mesa.dashboard.state.address import address_of, lab_at
 from pursuit_mesa.dashboard.state.background import Answers, Background
 from pursuit_mesa.dashboard.state.form import Form
+from pursuit_mesa.dashboard.state.runner import Drawn
 from pursuit_mesa.dashboard.state.signals import Signal
 from pursuit_mesa.games.pursuit.prey import PREY
 from pursuit_mesa.learning.registry import LEARNERS
@@ -205,6 +207,35 @@ def test_a_download_takes_the_log_that_is_picked_before_the_page_is_drawn_again(
         page.find(ipyvuetify.Html, children=["transitions.csv"]).widget.fire_event("click", {})
     page.close()
     assert pd.read_csv(BytesIO(lab.downloads.waiting.value[0].content()))["round"].tolist() == [1, 1, 2]
+
+
+def test_another_runs_curves_are_hidden_while_those_of_the_picked_run_are_drawn():
+    lab, go_on = lab_at("policy=random"), Event()
+    runner = lab.runner
+    for method in ("P", "N"):
+        runner.run(Experiment(methods=[method], budgets=[5], trials=1, evaluation_episodes=1))
+        settle(runner.running)
+    runner.drawings = Answers(lambda run, *_: (run.number == 2 or go_on.wait()) and Drawn(run.number, [b"png"], ""))
+    answer(partial(runner.drawings.ask, runner.shown, False, False))
+    _, page = solara.render(Findings(lab), handle_error=False)
+    plots = next(each for each in page.find(ipyvuetify.Sheet).widgets if "plots" in each.class_)
+    mark = page.find(ipyvuetify.Html, class_="busy drawing").widget
+
+    def shown():
+        return "outdated" not in plots.class_, mark.children
+
+    def comes_to(state):
+        """Another thread may be the one that draws the page."""
+        return any(shown() == state or sleep(0.05) for _ in range(1200))
+
+    try:
+        assert comes_to((True, []))
+        runner.show(1)
+        assert comes_to((False, ["Drawing…"]))
+    finally:
+        go_on.set()
+    assert comes_to((True, []))
+    page.close()
 
 
 def test_a_kept_policy_names_the_settings_that_it_does_not_follow(batch):

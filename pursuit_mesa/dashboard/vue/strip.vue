@@ -3,7 +3,8 @@
     <div class="line chips">
       <span v-for="(block, at) in blocks" :key="block.id" class="chip" role="group" :aria-label="`block ${at + 1}`">
         <button :class="block.letter" :title="`Change to ${NOUNS[other(block)]}`" @click="flip(block)">{{ block.letter }}</button>
-        <input :value="block.size" aria-label="size" inputmode="numeric" @change="type(block, $event.target)" />
+        <input :value="typing && typing.block === block ? typing.text : block.size" aria-label="size" inputmode="numeric"
+          @input="typing = { block, text: $event.target.value }" @change="commit" @blur="commit" />
         <button aria-label="earlier" title="Earlier" :disabled="at === 0" @click="shift(at, -1)">‹</button>
         <button aria-label="later" title="Later" :disabled="at === blocks.length - 1" @click="shift(at, 1)">›</button>
         <button aria-label="remove" title="Remove" :disabled="blocks.length === 1" @click="remove(at)">✕</button>
@@ -47,7 +48,7 @@ const nameOf = (blocks) => blocks.map((each) => each.letter + each.size).join(""
 // The blocks are edited here, and the server is told. During a drag it is told again only once it has scored the
 // order before, so work never queues up.
 module.exports = {
-  data: () => ({ NOUNS: { P: "successes", N: "failures" }, blocks: [], held: null, pointer: null, widen: true }),
+  data: () => ({ NOUNS: { P: "successes", N: "failures" }, blocks: [], held: null, typing: null, pointer: null, widen: true }),
   computed: {
     total() { return sum(this.blocks.map((each) => each.size)); },
     widths() {
@@ -130,9 +131,11 @@ module.exports = {
       block.size = Math.max(1, Math.min(size, 999999999));
       this.send();
     },
-    type(block, input) {
-      if (/^\s*(\d+|\d{1,3}(,\d{3})+)\s*$/.test(input.value)) this.resize(block, +input.value.replaceAll(",", ""));
-      input.value = block.size;
+    // A size that is no whole number is dropped, and the box shows the block's size again.
+    commit() {
+      const { block, text = "" } = this.typing || {};
+      if (/^\s*(\d+|\d{1,3}(,\d{3})+)\s*$/.test(text)) this.resize(block, +text.replaceAll(",", ""));
+      this.typing = null;
     },
     shift(at, by) {
       if (!this.blocks[at + by]) return;
