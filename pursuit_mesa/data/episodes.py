@@ -26,6 +26,7 @@ class EpisodeBatch:
     Attributes:
         rules: The game that was played.
         seed: The seed that it was played with, or None if that is unknown.
+        moves, tables: The compact form of the episodes, and the game's tables that it refers to.
     """
 
     def __init__(self, rules: Game, moves: Moves, seed: int | None = None, tables: Tables | None = None) -> None:
@@ -70,7 +71,7 @@ class EpisodeBatch:
         return arrays.to_arrays(layout_of(self.require_current().rules), self.tables, self._numbered_apart(), order)
 
     def under(self, rules: Game) -> Self:
-        """The same episodes in a game with the same `dynamics`, which may show and pay them differently."""
+        """The same episodes under other `rules` with the same `dynamics`, which may show and pay them differently."""
         if rules.dynamics != self.rules.dynamics:
             raise PursuitError(f"the batch was made under other rules: {self.rules.differences(rules)}")
         return self if rules == self.rules else type(self)(rules, self.moves, self.seed)

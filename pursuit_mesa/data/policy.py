@@ -39,7 +39,7 @@ class Policy(ActionTable):
 
     @classmethod
     def random(cls, rules: Game) -> Self:
-        """The policy that gives all of a game's actions the same chance."""
+        """The policy that gives all actions of the game `rules` the same chance."""
         return cls(rules, np.full(table_shape(rules, shared=True), 1 / len(rules.actions)))
 
     @classmethod

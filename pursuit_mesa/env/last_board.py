@@ -2,34 +2,19 @@
 
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from pursuit_mesa.games.pursuit.board import ACTIONS
-from pursuit_mesa.games.pursuit.mechanics import destination
+from pursuit_mesa.games.pursuit.blueprint import arrivals_of
 from pursuit_mesa.games.pursuit.rules import Rules
-from pursuit_mesa.games.pursuit.states import states_of
 from pursuit_mesa.support.compiled import compiled
 from pursuit_mesa.tables.game import cached_by_game
 from pursuit_mesa.tables.outcomes import TIMEOUT
+
+_arrivals = cached_by_game(arrivals_of)
 
 
 def last_boards(rules: Rules) -> tuple[Any, ...]:
     """What `show_last_boards` needs of a game."""
     arrivals, tables = _arrivals(Rules(size=rules.size, hunters=rules.hunters, view=1)), rules.tables
     return arrivals, tables.state_of, tables.opening_views, tables.movers, rules.slip > 0, rules.memory
-
-
-@cached_by_game
-def _arrivals(rules: Rules) -> NDArray[np.int32]:
-    """[agent, state, action]: the next state, also where that ends the episode."""
-    states = states_of(rules)
-    cells = [*((x, y) for x, y in states.offsets % rules.size), (0, 0)]
-    arrivals = np.empty((len(cells), states.count, len(ACTIONS)), np.int32)
-    for agent, action in np.ndindex(len(cells), len(ACTIONS)):
-        moved = [*cells[:agent], destination(cells, agent, action, rules.size), *cells[agent + 1 :]]
-        arrivals[agent, :, action] = states.number(moved)
-    return arrivals
 
 
 @compiled

@@ -52,7 +52,10 @@ def q_error(q: Values, row: int, action: int, reward: float, next_row: int, gamm
 
 @inlined
 def q_update(q: Values, row: int, action: int, reward: float, next_row: int, alpha: float, gamma: float) -> None:
-    """One step of Q-learning: add `alpha` times the `q_error` of the other arguments to `q[row, action]`."""
+    """One step of Q-learning, which changes `q[row, action]`.
+
+    It adds the learning rate `alpha` times the error that `q_error` gives for `reward`, `next_row` and `gamma`.
+    """
     q[row, action] += alpha * q_error(q, row, action, reward, next_row, gamma)
 
 

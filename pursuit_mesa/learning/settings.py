@@ -20,7 +20,6 @@ class Learning(Settings):
     """How players learn from episodes and act on what they learned, as in `Learning(alpha=0.1, learner="backward")`.
 
     Every field is a keyword, and so is each parameter of a learner, such as `leniency`. The defaults are the paper's.
-    `Learning.flat_fields()` has them all with their descriptions, and `pursuit train --help` prints them.
     """
 
     alpha: float = Field(0.01, gt=0, le=1)
@@ -58,12 +57,13 @@ class Learning(Settings):
 
     @classmethod
     def flat_fields(cls) -> dict[str, FieldInfo]:
+        """Every setting by name, with the parameters of all loaded learners."""
         declared = {name: field for learner in LEARNERS.values() for name, field in learner.parameters.items()}
         return {name: field for name, field in cls.model_fields.items() if name != "parameters"} | declared
 
     @classmethod
     def choices(cls, name: str) -> list[str]:
-        """Reserved learners are listed even before the module that defines one is imported."""
+        """The words that the setting of this `name` takes. Built-in learners are listed even before they load."""
         return list(dict.fromkeys([*LEARNERS.reserved, *LEARNERS])) if name == "learner" else super().choices(name)
 
     def given(self) -> dict[str, Any]:

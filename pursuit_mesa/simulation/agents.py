@@ -75,7 +75,10 @@ class Player(mesa.Agent):
 
 
 class Prey(Player):
-    """The prey, which moves as `Rules.flee` says. Subclass it for a prey that only the Mesa model plays."""
+    """The prey, which moves as `Rules.flee` says. Subclass it for a prey that only the Mesa model plays.
+
+    The model makes it, with itself as `model` and its position in the order of play as `index`.
+    """
 
     @property
     def probabilities(self) -> NDArray[np.float64]:
@@ -92,7 +95,8 @@ class Prey(Player):
 class Hunter(Player):
     """A hunter, which acts on its view alone, by the model's Q-table or policy.
 
-    A subclass may override `probabilities`, `choose`, or `step`, which must call `act` once.
+    A subclass may override `probabilities`, `choose`, or `step`, which must call `act` once. The model makes each
+    hunter, with itself as `model` and the hunter's number from 0 as `index`.
     """
 
     last_choice: str | None = None  # in this episode

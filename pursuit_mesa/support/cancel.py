@@ -30,7 +30,7 @@ def checkpoint() -> None:
 
 @contextmanager
 def watching_progress(watcher: Callable[[str, int, int], object]) -> Iterator[None]:
-    """Work inside this block that has no `progress` argument tells `watcher` what it is, how much is done and of what."""
+    """Long work inside this block tells `watcher` what it is, how much of it is done, and how much there is."""
     token = _watcher.set(watcher)
     try:
         yield
@@ -38,6 +38,8 @@ def watching_progress(watcher: Callable[[str, int, int], object]) -> Iterator[No
         _watcher.reset(token)
 
 
-def report_progress(work: str, done: int, total: int) -> None:
+def report_progress(work: str, done: int, total: int) -> bool:
+    """Returns whether anyone is watching."""
     if watcher := _watcher.get():
         watcher(work, done, total)
+    return watcher is not None

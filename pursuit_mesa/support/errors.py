@@ -35,6 +35,8 @@ def known_names(kind: str, names: str | Iterable[str], known: Collection[str]) -
 
 def require_type(name: str, value: object, *kinds: type) -> None:
     if not isinstance(value, kinds):
+        if isinstance(value, type) and issubclass(value, kinds):
+            raise PursuitError(f"{name} is the class {value.__name__}; write {value.__name__}(), with brackets", name)
         wanted = " or ".join(kind.__name__ for kind in kinds if kind is not NoneType)
         raise PursuitError(f"{name} should be of type {wanted}, not {type(value).__name__}", name)
 

@@ -4,7 +4,7 @@ import re
 import warnings
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache
-from inspect import currentframe
+from inspect import cleandoc, currentframe
 from types import NoneType
 from typing import Any, Self, get_args
 
@@ -41,6 +41,16 @@ class Settings(BaseModel):
             super().__init__(**self._gathered(values))
         except ValidationError as error:
             raise self._explain(error) from None
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **keywords: Any) -> None:
+        """List the settings in the docstring of each of our classes, for `help`."""
+        if cls.__module__.startswith("pursuit_mesa.") and "Args:" not in (about := cleandoc(cls.__doc__ or "")):
+            listed = (f"    {name} ({each.default!r}): {each.description}" for name, each in cls.model_fields.items())
+            cls.__doc__ = "\n".join([about, "", "Args:", *listed])
+
+    def __str__(self) -> str:
+        return repr(self)
 
     @classmethod
     def flat_fields(cls) -> dict[str, FieldInfo]:

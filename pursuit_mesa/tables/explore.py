@@ -4,6 +4,7 @@ For speed the calls are made many at a time, and their results are checked as ar
 they made again one by one (`faults.py`), to say which it was.
 """
 
+import logging
 from array import array
 from collections import defaultdict
 from itertools import accumulate, chain, count, islice, repeat
@@ -24,6 +25,7 @@ from pursuit_mesa.tables.tables import CHANCE, Blueprint, Mover, Starts, widened
 
 CALLS_AT_ONCE = 250  # so few that their results are freed before the garbage collector looks at them
 STATES_PER_CHECK = 2000
+MANY_STATES = 250_000  # from which a search that nobody watches says how far it is
 REPEATS = 1000  # calls that are made again at the end, to notice a game that draws random numbers
 
 
@@ -97,6 +99,7 @@ def _try_all_actions(game: Any, calls: Calls, turns: list[_Turn]) -> None:
     step, actions, process = game.step, game.actions, psutil.Process()
     at_once, memory_before = CALLS_AT_ONCE // len(actions) + 1, process.memory_info().rss
     done, found, next_check = 0, len(turns[0].states), 0
+    work, next_word = f"Finding the states of {game.name}", MANY_STATES
     pairs = [(player, turn, turns[(player + 1) % len(turns)]) for player, turn in enumerate(turns)]
     while done < found:
         for player, turn, following in pairs:
@@ -117,8 +120,10 @@ def _try_all_actions(game: Any, calls: Calls, turns: list[_Turn]) -> None:
                 calls.require_repeatable(player, states, 20)
                 _require_within_limits(game.name, found, process.memory_info().rss - memory_before)
                 checkpoint()
-                report_progress(f"Finding the states of {game.name}", done, found)
-    report_progress(f"Finding the states of {game.name}", done, found)
+                if not report_progress(work, done, found) and found >= next_word:
+                    next_word *= 2
+                    logging.getLogger("pursuit_mesa").warning(f"{work}: {found:,} so far, of at most {MAX_STATES:,}.")
+    report_progress(work, done, found)
 
 
 def _require_within_limits(name: str, states: int, memory: int) -> None:

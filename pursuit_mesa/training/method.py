@@ -98,7 +98,7 @@ class Method:
         raise NotImplementedError
 
     def demand(self, episodes: int, learning: Learning) -> Demand | None:
-        """The collected episodes needed for a budget of `episodes`, or None if the method plays its own."""
+        """The collected episodes needed for a budget of `episodes` under `learning`; None if it plays its own."""
         return None
 
     def uses(self, learning: Learning) -> set[str]:
@@ -106,11 +106,11 @@ class Method:
         return replay_uses(learning)
 
     def continues(self, learning: Learning) -> bool:
-        """Whether training passes through the results of all smaller budgets, and yields them at its `stops`."""
+        """Whether, under `learning`, training passes through all smaller budgets' results and yields them."""
         return False
 
     def require_possible(self, rules: Game, learning: Learning) -> None:
-        """Raise a `PursuitError` if the method cannot learn this game with these settings."""
+        """Raise a `PursuitError` if the method cannot learn the game `rules` with the settings `learning`."""
         require_a_learner(rules, learning.random_hunters)
 
 

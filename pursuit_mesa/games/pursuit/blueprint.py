@@ -24,10 +24,9 @@ BYTES_PER_STATE = 500  # at the peak of building the tables
 
 def blueprint_of(rules: PursuitSettings) -> Blueprint:
     require_memory(rules.states * BYTES_PER_STATE, f"a game of {rules.states:,} states")
-    cells = [*((x, y) for x, y in states_of(rules).offsets % rules.size), (0, 0)]  # of every state's board
-    views, states = views_of(rules), np.arange(rules.states)
+    views, cells, states = views_of(rules), _cells(rules), np.arange(rules.states)
     spots = (tuple(map(views.spot, others(cells, hunter, rules.size))) for hunter in range(rules.hunters))
-    seen, after = np.array([views.numbers[each] for each in spots]), _moves(rules, cells)
+    seen, after = np.array([views.numbers[each] for each in spots]), _moves(rules)
     bare = PursuitSettings(size=rules.size, hunters=rules.hunters, flee=rules.flee, view=1)
     prey_rows, chances = _prey_table(bare, PREY[rules.flee].code.digest())
     movers = [Mover(hunter, after[hunter], seen[hunter], states) for hunter in range(rules.hunters)]
@@ -36,19 +35,31 @@ def blueprint_of(rules: PursuitSettings) -> Blueprint:
     return Blueprint(movers, chances, endings, rules.step_reward, starts_of(rules), views, seen, lap=rules.size)
 
 
-def _moves(rules: PursuitSettings, cells: list[Cells]) -> NDArray[np.int32]:
-    """[agent, state, action]: the next state, or the ending."""
-    states = states_of(rules)
-    is_over, succeeds = ending(list(states.offsets), rules.success)
-    unjudged = np.arange(states.count)
-    judged = np.where(is_over, -1 - np.where(succeeds, SUCCESS, FAILURE), unjudged)
-    after = np.empty((len(cells), states.count, len(ACTIONS)), np.int32)
+def arrivals_of(rules: PursuitSettings) -> NDArray[np.int32]:
+    """[agent, state, action]: the next state, also where that ends the episode."""
+    states, cells = states_of(rules), _cells(rules)
+    arrivals = np.empty((len(cells), states.count, len(ACTIONS)), np.int32)
     for agent, action in np.ndindex(len(cells), len(ACTIONS)):
         checkpoint()
         moved = [*cells[:agent], destination(cells, agent, action, rules.size), *cells[agent + 1 :]]
-        arrivals = judged if turn.is_judged(rules.judge, agent, rules.hunters) else unjudged
-        after[agent, :, action] = arrivals[states.number(moved)]
+        arrivals[agent, :, action] = states.number(moved)
+    return arrivals
+
+
+def _moves(rules: PursuitSettings) -> NDArray[np.int32]:
+    """The same, with an ending in the place of a state that is judged to be one."""
+    is_over, succeeds = ending(list(states_of(rules).offsets), rules.success)
+    judged = np.where(is_over, -1 - np.where(succeeds, SUCCESS, FAILURE), np.arange(rules.states))
+    after = arrivals_of(rules)
+    for agent, arrivals in enumerate(after):
+        if turn.is_judged(rules.judge, agent, rules.hunters):
+            arrivals[:] = judged[arrivals]
     return after
+
+
+def _cells(rules: PursuitSettings) -> list[Cells]:
+    """Every state's board, with the prey at (0, 0)."""
+    return [*((x, y) for x, y in states_of(rules).offsets % rules.size), (0, 0)]
 
 
 @lru_cache(maxsize=8)

@@ -7,7 +7,6 @@ from typing import Any, Self
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.tables.game import Action as Action
 from pursuit_mesa.tables.game import number_among
-from pursuit_mesa.tables.outcomes import FAILURE, OUTCOMES, SUCCESS, TIMEOUT, Outcome  # noqa: F401
 
 Cell = tuple[int, int]
 Cells = tuple[Any, Any]  # an x and a y: two whole numbers, or two arrays of them for many boards at once
@@ -43,6 +42,7 @@ class Board(tuple[Any, ...]):
 
     @classmethod
     def of(cls, cells: Iterable[Cell], turn: int = 0) -> Self:
+        """The board with these `cells`, the prey's last, and this `turn`."""
         return tuple.__new__(cls, (*cells, turn))
 
     @property
@@ -52,18 +52,22 @@ class Board(tuple[Any, ...]):
 
     @property
     def hunters(self) -> tuple[Cell, ...]:
+        """The hunters' cells."""
         return self[:-2]
 
     @property
     def prey(self) -> Cell:
+        """The prey's cell."""
         return self[-2]
 
     @property
     def turn(self) -> int:
+        """Who is to move: a hunter's number from 0, or the number of hunters for the prey."""
         return self[-1]
 
     @property
     def is_preys_turn(self) -> bool:
+        """Whether the prey is to move."""
         return self[-1] == len(self) - 2
 
     def placed(self, agent: int, cell: Cell) -> Self:
@@ -71,6 +75,7 @@ class Board(tuple[Any, ...]):
         return self.of((*self[:agent], cell, *self[agent + 1 : -1]), self.turn)
 
     def with_turn(self, turn: int) -> Self:
+        """The same cells with another `turn`."""
         return self.of(self.cells, turn)
 
     def __getattr__(self, name: str) -> Cell:

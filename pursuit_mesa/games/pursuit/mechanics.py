@@ -16,13 +16,13 @@ from pursuit_mesa.games.pursuit.board import (
     Board,
     Cell,
     Cells,
-    Outcome,
     action_number,
     offset,
     shifted,
 )
 from pursuit_mesa.games.pursuit.prey import PREY, Behaviour
 from pursuit_mesa.games.pursuit.settings import PursuitSettings
+from pursuit_mesa.tables.outcomes import Outcome
 
 
 def destination(cells: Sequence[Cells], agent: int, action: int, size: int) -> Cells:

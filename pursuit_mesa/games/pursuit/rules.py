@@ -37,6 +37,7 @@ class Rules(PursuitSettings):
 
     @property
     def players(self) -> int:  # type: ignore[override]
+        """The number of hunters."""
         return self.hunters
 
     def start(self) -> list[tuple[float, State]]:
@@ -47,7 +48,7 @@ class Rules(PursuitSettings):
         return see(self, self._board(state, player), player)
 
     def step(self, state: State, player: int, action: str) -> list[tuple[float, Any, float]]:
-        """The last hunter's move includes the prey's reply."""
+        """As `Game.step`. A `state` is the hunters' offsets from the prey, which replies to the last `player`."""
         board = move(self, self._board(state, player), action)
         boards = [(1.0, board)]
         if board.is_preys_turn and judge(self, board) is None:
@@ -63,6 +64,7 @@ class Rules(PursuitSettings):
 
     @property
     def views(self) -> Numbering:
+        """Every view, in the order of a table's rows."""
         return ViewsWithMemory(views_of(self), ACTIONS) if self.memory else views_of(self)
 
     @property
@@ -73,6 +75,7 @@ class Rules(PursuitSettings):
 
     @property
     def code(self) -> RegisteredCode:
+        """The prey's code, which a user may have added."""
         return PREY[self.flee].code
 
     def blueprint(self) -> Blueprint:

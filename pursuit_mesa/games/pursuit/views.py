@@ -32,10 +32,12 @@ class View(tuple[Cell | None, ...]):
 
     @property
     def prey(self) -> Cell | None:
+        """The prey's offset (dx, dy), or None if it is out of sight."""
         return self[0]
 
     @property
     def partners(self) -> tuple[Cell | None, ...]:
+        """The partners' offsets, with None for each that is out of sight."""
         return self[1:]
 
     @cached_property

@@ -7,6 +7,8 @@ from pursuit_mesa.support.settings import Settings
 
 
 class MazeSettings(Settings):
+    """The settings of `MazeModel`: the maze, and how its one agent learns."""
+
     size: int = Field(3, ge=2, le=MAX_SIZE)
     """Cells along each side. Size 3 is a fixed maze; the others are drawn from the seed."""
     episodes: int = Field(100, ge=1, le=1_000_000)
