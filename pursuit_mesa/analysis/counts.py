@@ -66,13 +66,16 @@ def _counts(game: Game, array: bytes | None, shared: bool, random_hunters: int, 
 
 def _occupancy(game: Game, policy: Policy | None, chain: Graph, outcome: int) -> Occupancy:
     score, (start, _) = evaluate(game, policy), start_mass(game, None)
-    if not (chance := getattr(score, OUTCOMES[outcome])):
-        played = "with these players" if policy else "with random players"
-        raise PursuitError(f"game {game.name!r} never gives a {OUTCOMES[outcome]} {played}", "order")
-    found = without_cap(chain, start, outcome) if score.timeout <= CAP_MATTERS * chance else None
-    if found and abs(found.turns[0].sum() / score.rounds - 1) <= CAP_MATTERS:
-        return found
-    return within_cap(chain, start, outcome, game.max_rounds)
+    chance = getattr(score, OUTCOMES[outcome])
+    found = without_cap(chain, start, outcome) if chance and score.timeout <= CAP_MATTERS * chance else None
+    if not found or not np.allclose([found.turns[0].sum(), found.chance], [score.rounds, chance], 2 * CAP_MATTERS, 0):
+        found = within_cap(chain, start, outcome, game.max_rounds) if chance else None
+    if not found or not found.chance:
+        players = "these players" if policy else "random players"
+        raise PursuitError(
+            f"game {game.name!r} never gives a {OUTCOMES[outcome]} with {players}, or all but never", "order"
+        )
+    return found
 
 
 @compiled

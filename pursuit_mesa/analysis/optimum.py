@@ -27,7 +27,7 @@ def optimum(rules: Game, start: Any = None) -> float:
         The mean rounds, by value iteration; infinite if the players cannot be sure to succeed.
     """
     require_type("rules", rules, Game)
-    rules = rules.model_copy(update={"max_rounds": 1, "memory": False, "simultaneous": False})  # they see it all
+    rules = rules.model_copy(update={"memory": False, "simultaneous": False})  # they see it all
     mass, mover = start_mass(rules, start)
     nodes = np.flatnonzero(mass)
     return 1 + float(_later_rounds(rules)[mover, nodes] @ mass[nodes])

@@ -32,7 +32,7 @@ from pursuit_mesa.tables.outcomes import FAILURE, SUCCESS
 from pursuit_mesa.training.expertise import collector
 from pursuit_mesa.training.method import METHODS, class_schedule, class_switches, settings_for
 
-CLASSES = {"positive": SUCCESS, "negative": FAILURE}
+CLASSES = ("positive", "negative")
 ENTRIES_PER_CHECKPOINT = 50_000_000
 SETTLED, MAX_SWEEPS = 1e-11, 1_000_000  # a sweep's largest change, relative to the largest value
 
@@ -89,7 +89,7 @@ class Prediction:
         rng: Seed = 0,
         **settings: Any,
     ) -> None:
-        named = (learning or Learning()).replace(**settings)
+        named = Learning.of(learning, **settings)
         require_predictable(rules, order, named)
         self.rules, self.order, self.episodes = rules, order, whole_number("episodes", episodes, 1, MAX_EPISODES)
         self.learning = settings_for(METHODS[order], named)
@@ -195,13 +195,10 @@ class Prediction:
     def _counts(self, share: float) -> Counts:
         """Of an episode that is a success with this chance."""
         q = QTable(self.rules, self.learning)
-        weights = {SUCCESS: float(share), FAILURE: 1.0 - share}
-        parts = [
-            [weight * each for each in counts_of(q, self._collector, outcome)]
-            for outcome, weight in weights.items()
-            if weight
-        ]
-        return Counts(*(first if not rest else first + rest[0] for first, *rest in zip(*parts, strict=True)))
+        if share in (0, 1):
+            return counts_of(q, self._collector, SUCCESS if share else FAILURE)
+        both = zip(self._counts(1), self._counts(0), strict=True)
+        return Counts(*(share * positive + (1 - share) * negative for positive, negative in both))
 
     def _stops(self, points: int) -> list[int]:
         even = np.linspace(0, self.episodes * self.learning.passes, whole_number("points", points, 1, 100_000) + 1)

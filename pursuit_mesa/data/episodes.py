@@ -53,7 +53,9 @@ class EpisodeBatch:
 
     def frames(self) -> Iterator[pd.DataFrame]:
         """Returns: The rows of `to_frame`, in pieces of whole episodes, for a batch whose frame would be too large."""
-        layout = layout_of(self.require_current().rules)
+        if not self.tables.plays_like(self.rules.tables):
+            raise PursuitError(f"the code of {self.rules.code.name!r} has changed since this batch was collected")
+        layout = layout_of(self.rules)
         return (transitions.to_frame(layout, self.tables, piece) for piece in split(self._numbered_apart(), 250_000))
 
     def to_arrays(self, order: str = "trajectories") -> dict[str, NDArray[Any]]:
@@ -75,12 +77,6 @@ class EpisodeBatch:
         if rules.dynamics != self.rules.dynamics:
             raise PursuitError(f"the batch was made under other rules: {self.rules.differences(rules)}")
         return self if rules == self.rules else type(self)(rules, self.moves, self.seed)
-
-    def require_current(self) -> Self:
-        """This batch, unless its game's code, or a global that the code reads, has changed what the game does."""
-        if not self.tables.plays_like(self.rules.tables):
-            raise PursuitError(f"the code of {self.rules.code.name!r} has changed since this batch was collected")
-        return self
 
     @property
     def outcomes(self) -> NDArray[np.str_]:

@@ -56,10 +56,13 @@ class Policy(ActionTable):
         require_type("rules", rules, Game)
         if len(choosers) not in (1, rules.players):
             raise PursuitError(f"give one function, or one for each of the {rules.players} players")
-        rows = [np.asarray(choose(view), float) for choose in choosers for view in rules.views]
-        if any(row.shape != (len(rules.actions),) for row in rows):
-            raise PursuitError(f"the function should return a probability for each action: {', '.join(rules.actions)}")
-        return cls(rules, np.array(rows))
+        answers = [choose(view) for choose in choosers for view in rules.views]
+        try:
+            array = np.array(answers, float).reshape(len(answers), len(rules.actions))
+        except (TypeError, ValueError):
+            wanted = f"a list with a probability for each action: {', '.join(rules.actions)}"
+            raise PursuitError(f"the function should return {wanted}") from None
+        return cls(rules, array)
 
     @classmethod
     def from_frame(cls, table: pd.DataFrame, rules: Game) -> Self:

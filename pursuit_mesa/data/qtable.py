@@ -33,7 +33,7 @@ class QTable(ActionTable):
     def __init__(
         self, rules: Game, learning: Learning | None = None, array: Values | None = None, seed: int | None = None
     ) -> None:
-        learning = learning or Learning()
+        learning = Learning.of(learning)
         require_a_learner(rules, learning.random_hunters)
         super().__init__(rules, np.zeros(table_shape(rules, learning.shared)) if array is None else array, seed)
         agrees = learning.shared == self.shared or rules.players == 1

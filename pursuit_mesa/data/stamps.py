@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic_core import to_json
 
 from pursuit_mesa.data.columns import Columns, is_rounded, is_whole, number
 from pursuit_mesa.learning.settings import Learning
@@ -24,6 +23,7 @@ RULE, PARAMETER = "rules_", "learner_"  # prefixes
 GAME = "rules_game"  # formats 1 and 2 have none, as they knew only the pursuit
 RULE_COUNT = "stated_rules"  # tells a rule that was dropped from one that did not exist yet
 PLUGIN = "plugin"
+UNROUNDED = "unrounded"  # the settings with many decimals again, as text, which rounding the table leaves alone
 FORMAT_1_RULES = ("size", "view", "success", "flee", "judge", "max_rounds", "success_reward", "failure_reward")
 FORMAT_1_LEARNING = ("alpha", "gamma", "tau", "learner", "ratio", "passes", "decay", "hysteresis", "random_hunters")
 UNSTAMPED = ("shared", "parameters")  # a column of players shows the one, and each of the others has its own
@@ -32,12 +32,16 @@ PLAIN_WORD = re.compile(r"(?!(none|true|false|nan?|null|inf)$)[a-z][\w/.-]*", re
 
 def stamp(frame: pd.DataFrame, rules: Game, seed: int | None, learning: Learning | None = None) -> pd.DataFrame:
     """The format version comes last, so that a CSV cut anywhere in a row lacks it."""
-    stamps = {GAME: rules.name} | {RULE + name: _cell(value) for name, value in rules}
-    stamps |= {RULE_COUNT: len(stamps) - 1, PLUGIN: rules.code.plugin and _cell(Path(rules.code.plugin).name)}
+    stamps = {GAME: rules.name} | {RULE + name: _cell(rules.cell(name), value) for name, value in rules}
+    stamps |= {
+        RULE_COUNT: len(stamps) - 1,
+        PLUGIN: rules.code.plugin and _cell(name := Path(rules.code.plugin).name, name),
+    }
     if learning:
-        stamps |= {name: _cell(value) for name, value in learning if name not in UNSTAMPED}
+        stamps |= {name: _cell(value, value) for name, value in learning if name not in UNSTAMPED}
         stamps |= {PARAMETER + name: value for name, value in learning.learner_parameters.items()}
-    stamps |= {"seed": seed, "format_version": FORMAT_VERSION}
+    fine = {name.lower(): each for name, each in stamps.items() if isinstance(each, float) and each != round(each, 2)}
+    stamps |= {UNROUNDED: json.dumps(fine) if fine else None, "seed": seed, "format_version": FORMAT_VERSION}
     codes = np.zeros(len(frame), np.int8)
     columns = {
         name: pd.Categorical.from_codes(codes, [value]) if isinstance(value, str) else np.full(len(frame), value)
@@ -108,18 +112,26 @@ def stated_learning(columns: Columns, tau: float | None = None) -> Learning:
     return learning
 
 
-def _cell(value: Any) -> Any:
-    """Numbers and plain words as they are, and all else as JSON, which no spreadsheet takes for a formula."""
-    if isinstance(value, int | float) or (isinstance(value, str) and PLAIN_WORD.fullmatch(value)):
-        return value
-    return "none" if value is None else to_json(value).decode()
+def _cell(cell: Any, value: Any) -> Any:
+    """Free text is put in quotes, so that it is never taken for a formula, a number or a blank."""
+    is_free_text = isinstance(value, str) and not PLAIN_WORD.fullmatch(value)
+    return "none" if value is None else json.dumps(cell, ensure_ascii=False) if is_free_text else cell
+
+
+def _text(columns: Columns, name: str) -> str | None:
+    """A stamp as it is written or, if it has only been rounded since, as it was."""
+    text, exact = (
+        columns.constant(name),
+        re.search(rf'"{name}": ([-+.\de]+)', (columns.constant(UNROUNDED) or "").lower()),
+    )
+    return exact[1] if text and exact and is_rounded(number(text), number(exact[1])) else text
 
 
 def _read(columns: Columns, kind: type[Settings], names: Iterable[str], prefix: str = "") -> dict[str, Any]:
     """Settings as written, for `kind` to validate. A word that it knows may be in any letter case."""
     stated = {}
     for name in names:
-        if (text := columns.constant(prefix + name.lower())) is not None:
+        if (text := _text(columns, prefix + name.lower())) is not None:
             choices = {each.lower(): each for each in kind.choices(name)}
             stated[name] = text if text in choices.values() else choices.get(text.lower(), _value(text))
     return stated
@@ -129,7 +141,7 @@ def _with_parameters(learning: Learning, columns: Columns) -> Learning:
     """A learner that is loaded checks its own, and those at its defaults count as not given."""
     defaults, parameters = learning.learner_parameters, {}
     for column in columns.frame:
-        if column.startswith(PARAMETER) and (text := columns.constant(column)) is not None:
+        if column.startswith(PARAMETER) and (text := _text(columns, column)) is not None:
             name, value = column.removeprefix(PARAMETER), _value(text)
             if name in defaults:
                 value = getattr(learning.replace(**{name: value}), name)

@@ -87,10 +87,8 @@ def play_stretch(play: Play, moves: Moves, used: int, keep: bool) -> tuple[int, 
     started, finished, rounds, has_room = 0, 0, 0, True
     while True:
         for mover in range(movers):
-            is_player, branches = (
-                chain.players[mover] != CHANCE,
-                chain.widths[mover] & 0xFFFF,
-            )  # a short product is quicker
+            is_player = chain.players[mover] != CHANCE
+            branches = chain.widths[mover] & 0xFFFFFFFF  # known to be short, so that its products are quick
             if has_room and mover == starts.mover:
                 for slot in range(SLOTS):
                     if playing[slot] < 0 and started < len(episodes) and used <= stop:

@@ -56,6 +56,12 @@ class Learning(Settings):
     """The values given for learners' own parameters."""
 
     @classmethod
+    def of(cls, learning: "Learning | None", **settings: Any) -> "Learning":
+        """The given `learning`, or else the defaults, with any `settings` changed."""
+        require_type("learning", learning, cls, type(None))
+        return (learning or cls()).replace(**settings) if settings else learning or cls()
+
+    @classmethod
     def flat_fields(cls) -> dict[str, FieldInfo]:
         """Every setting by name, with the parameters of all loaded learners."""
         declared = {name: field for learner in LEARNERS.values() for name, field in learner.parameters.items()}

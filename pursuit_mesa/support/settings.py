@@ -49,6 +49,10 @@ class Settings(BaseModel):
             listed = (f"    {name} ({each.default!r}): {each.description}" for name, each in cls.model_fields.items())
             cls.__doc__ = "\n".join([about, "", "Args:", *listed])
 
+    def __iter__(self) -> Any:
+        """The settings' names and values, without anything that a subclass has cached beside them."""
+        return ((name, getattr(self, name)) for name in type(self).model_fields)
+
     def __str__(self) -> str:
         return repr(self)
 

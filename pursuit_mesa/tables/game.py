@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Callable, Hashable, Iterable
+from contextlib import suppress
+from enum import Enum
 from functools import cache
 from numbers import Integral
 from threading import Condition
@@ -10,6 +12,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 
 from cachetools import LRUCache, cached
 from pydantic import ConfigDict, Field, ValidationInfo, field_validator
+from pydantic_core import to_json
 
 from pursuit_mesa.support.errors import PursuitError, unknown
 from pursuit_mesa.support.limits import MAX_ACTIONS, MAX_PLAYERS, MAX_ROUNDS
@@ -23,7 +26,7 @@ from pursuit_mesa.tables.tables import Blueprint, Starts, Tables
 from pursuit_mesa.tables.variations import with_past, with_slip
 
 CACHE_BYTES = 600e6
-MAY_BE_SET = ("name", "view_settings", "model_config")  # of the attributes that every game has
+MAY_BE_SET = re.compile(r"name|start|observe|step|_.*|model_.*")  # of the attributes that every game has
 FORMULA = re.compile(r"[=@]|[+-].*[A-Za-z(]")  # what a spreadsheet would not keep as text
 
 Action = str | int  # a name, or its position among the game's actions
@@ -86,7 +89,7 @@ class Game(Settings):
     @property
     def tables(self) -> Tables:
         """The game as lookup tables, which are built on first need."""
-        return _tables(self.model_copy(update={"max_rounds": 1}))
+        return _tables(self)
 
     @property
     def views(self) -> Numbering:
@@ -131,15 +134,36 @@ class Game(Settings):
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
         cls.name = vars(cls).get("name", cls.__name__)
-        for name, value in vars(cls).items():
-            if hasattr(Game, name) and name[0] != "_" and name not in MAY_BE_SET and not hasattr(value, "__get__"):
-                raise PursuitError(f"a game cannot have a setting or constant called {name}: that name is taken", name)
+        if "__init__" in vars(cls):
+            cure = "write each setting like `width: int = 3`, and work other things out in a functools.cached_property"
+            raise PursuitError(f"game {cls.name!r} cannot have an __init__; {cure}", "game")
+        for name in () if cls.__module__.startswith("pursuit_mesa.") else vars(cls):
+            if hasattr(Game, name) and not MAY_BE_SET.fullmatch(name):
+                raise PursuitError(
+                    f"a game cannot have an attribute of its own called {name}: that name is taken", name
+                )
+
+    def cell(self, setting: str) -> Any:
+        """A setting's value as a file, flag or table holds it: a number or word as it is, and anything else as JSON."""
+        if isinstance(value := getattr(self, setting), str | int | float | None):
+            return value.value if isinstance(value, Enum) else value
+        with suppress(ValueError):
+            if self.replace(**{setting: (text := to_json(value).decode())}) == self:
+                return text
+        cure = "give it a full type that is made of numbers, text and sequences, such as tuple[tuple[int, int], ...]"
+        raise PursuitError(
+            f"the setting {setting} of game {self.name!r} would not survive being saved; {cure}", setting
+        )
 
     def differences(self, other: "Game") -> str:
         """Where this game departs from the other, as in "size = 9, not 7"."""
         if self.name != other.name:
             return f"game = {self.name}, not {other.name}"
         return super().differences(other) or f"the code of {self.code.name!r} has changed"
+
+    def __eq__(self, other: object) -> bool:
+        """A class that is defined again, as in a notebook, is the same game. Caches and batches check its code."""
+        return isinstance(other, Game) and self.name == other.name and dict(self) == dict(other)
 
     def __hash__(self) -> int:
         return hash((self.name, *(value for _, value in self if isinstance(value, str | int | float))))
@@ -153,10 +177,13 @@ class Game(Settings):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _from_json(cls, value: Any, info: ValidationInfo) -> Any:
-        """Flags, links and files give a list as text."""
-        is_text = isinstance(cls.model_fields[str(info.field_name)].default, str)
-        return json.loads(value) if isinstance(value, str) and value[:1] in ("[", "{") and not is_text else value
+    def _from_text(cls, value: Any, info: ValidationInfo) -> Any:
+        """Flags, links and files give all but words as JSON, whose lists may stand for tuples."""
+        default = cls.model_fields[str(info.field_name)].default
+        is_json = isinstance(value, str) and (value[:1] in ("[", "{", '"') or isinstance(default, float | Enum))
+        with suppress(ValueError):  # which leaves the text for the setting's type to read or refuse
+            value = json.loads(value) if is_json and not isinstance(default, str) else value
+        return _with_tuples(value) if isinstance(default, tuple | set | frozenset) else value
 
 
 class AddedGame(NamedTuple):
@@ -188,10 +215,16 @@ def add_game(game: type[Game] | None = None, *, name: str | None = None) -> Any:
                 raise PursuitError(f"the setting {setting} of game {kind.name!r} needs a default", setting)
             if setting in TAKEN_FOR_GAMES:
                 raise PursuitError(f"game {kind.name!r} cannot have a setting {setting}: that name is taken", setting)
-        _require_stated(kind())
+        _require_stated(default := kind())
+        for setting in kind.model_fields:
+            default.cell(setting)
         GAMES.add(AddedGame(_code_of(kind)))
 
     return decorator(register, game)
+
+
+def _with_tuples(value: Any) -> Any:
+    return tuple(map(_with_tuples, value)) if isinstance(value, list) else value
 
 
 def number_among(actions: tuple[str, ...], action: Action) -> int:

@@ -131,7 +131,7 @@ def train_growing(
         The table, whether it converged, and the largest change in each iteration.
     """
     stopping = Stopping(**{name: settings.pop(name) for name in Stopping.model_fields if name in settings})
-    learning = settings_for(METHODS["growing"], (learning or Learning()).replace(**settings), initial)
+    learning = settings_for(METHODS["growing"], Learning.of(learning, **settings), initial)
     seed = resolve_seed(rng)
     result = GrowingResult(QTable.to_train(rules, learning, initial, seed), False, [])
     for _ in _grow(result, learning.m, stopping, seed):

@@ -67,9 +67,8 @@ def replayer(q: QTable, seed: int) -> Feed:
 
 def require_made_under(rules: Game, batch: EpisodeBatch) -> None:
     require_type("batch", batch, EpisodeBatch)
-    if batch.rules != rules:
+    if batch.rules != rules or not batch.tables.plays_like(rules.tables):
         raise PursuitError(f"the batch was made under other rules: {batch.rules.differences(rules)}")
-    batch.require_current()
 
 
 def td_errors(q: QTable, batch: EpisodeBatch) -> NDArray[np.float64]:

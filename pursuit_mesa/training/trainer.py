@@ -27,7 +27,7 @@ class BatchTrainer:
     """
 
     def __init__(self, rules: Game, learning: Learning | None = None, **settings: Any) -> None:
-        self.rules, self.learning = rules, (learning or Learning()).replace(**settings)
+        self.rules, self.learning = rules, Learning.of(learning, **settings)
         self._accounted_for: set[str] = set()  # the settings that have been used, or warned about
         require_a_learner(rules, self.learning.random_hunters)
         replay_uses(self.learning)  # refuses an unknown learner

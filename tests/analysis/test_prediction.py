@@ -139,3 +139,14 @@ def test_it_follows_the_expertise():
 def test_what_it_cannot_predict_is_refused_by_name(attempt, words):
     with pytest.raises(PursuitError, match=words):
         attempt()
+
+
+def test_a_very_rare_class_is_counted_rightly():
+    class Lock(Coin):
+        """Only forty stays in a row succeed."""
+
+        def step(self, state, player, action):
+            return [(1.0, "failure" if action == "toss" else "success" if state == 39 else state + 1, 0.0)]
+
+    frame = Prediction(Lock(max_rounds=50), "P", 1).half_lives()
+    assert frame["positive_visits"].tolist() == pytest.approx([40, 0])

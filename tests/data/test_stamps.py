@@ -129,3 +129,11 @@ def test_a_learners_parameters_load_without_its_plugin(format_, unload, tmp_path
     save(load(path), path, force=True)
     assert load(path).learning.learner == "Mine"
     assert repr(load(path).learning.learner_parameters) == "{'eager': True, 'rate': 1.125, 'visits': 1000}"
+
+
+def test_rounding_a_table_leaves_its_settings_as_they_were(tmp_path):
+    q = QTable(SMALL.replace(slip=0.004), Learning(tau=0.003, alpha=1e-5, learner="traces", trace_decay=1 / 3))
+    (frame := next(stamped_frames(q)).round(2)).to_csv(tmp_path / "q.csv")
+    assert (load(tmp_path / "q.csv").rules, load(tmp_path / "q.csv").learning) == (q.rules, q.learning)
+    frame.assign(tau=2).to_csv(tmp_path / "q.csv")
+    assert load(tmp_path / "q.csv").learning.tau == 2

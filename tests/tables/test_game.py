@@ -1,14 +1,28 @@
 import pickle
 import random
-from functools import partial
+from functools import cached_property, partial
 from threading import Event
+from typing import Literal
 
 import numpy as np
 import pytest
 from any_game import Ford
 from strategies import random_policy
 
-from pursuit_mesa import BatchTrainer, Game, Policy, PursuitError, Rules, add_game, collect, evaluate, game_named, plan
+from pursuit_mesa import (
+    BatchTrainer,
+    Game,
+    Policy,
+    PursuitError,
+    Rules,
+    add_game,
+    collect,
+    evaluate,
+    game_named,
+    load,
+    plan,
+    save,
+)
 from pursuit_mesa.support.cancel import Cancelled, cancellable, watching_progress
 from pursuit_mesa.tables import explore, variations
 from pursuit_mesa.tables.tables import CHANCE
@@ -120,8 +134,37 @@ def test_a_setting_needs_a_default_and_a_name_of_its_own():
 
 
 def test_a_constant_cannot_hide_what_every_game_has():
-    with pytest.raises(PursuitError, match="cannot have a setting or constant called views"):
+    with pytest.raises(PursuitError, match="attribute of its own called views"):
         type("Mine", (Ford,), {"views": ("near", "far"), "__module__": "mine"})
+
+
+def test_a_game_is_its_name_and_its_settings(tmp_path):
+    def define():
+        @add_game
+        class Walled(Ford):
+            walls: tuple = ((1, 1),)
+            ice: Literal[0.5, 1.5] = 0.5
+
+            @cached_property
+            def grid(self):
+                return np.zeros((2, 2))
+
+            def step(self, state, player, action):
+                return [(1, "failure" if state in self.walls else (1, 1), self.max_rounds + self.grid.sum())]
+
+        return Walled(max_rounds=50, walls=[[1, 1], [2, 2]], ice=1.5)
+
+    batch = collect(game := define(), 3, 0)
+    assert (evaluate(game).reward, game.grid.shape) == (100, (2, 2))
+    assert BatchTrainer(define()).replay(batch).array.any()
+    save(batch, tmp_path / "a.csv")
+    assert (load(tmp_path / "a.csv").rules, game.walls) == (game, ((1, 1), (2, 2)))
+    with pytest.raises(PursuitError, match="cannot have an __init__"):
+        type("Mine", (Ford,), {"__init__": lambda self, n: None, "__module__": "mine"})
+    with pytest.raises(PursuitError, match="walls of game 'Mine' would not survive being saved"):
+        add_game(type("Mine", (Ford,), {"__annotations__": {"walls": list}, "walls": [(1, 1)], "__module__": "mine"}))
+    with pytest.raises(PursuitError, match=r"write Ford\(\), with brackets"):
+        evaluate(Ford)
 
 
 def test_an_endless_game_is_refused_at_the_limit_of_states_or_of_memory(monkeypatch):

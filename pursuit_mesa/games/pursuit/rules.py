@@ -12,7 +12,7 @@ from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.plugins import RegisteredCode
 from pursuit_mesa.tables.game import Game, add_game
 from pursuit_mesa.tables.numbering import Numbering, ViewsWithMemory
-from pursuit_mesa.tables.tables import Blueprint, Starts
+from pursuit_mesa.tables.tables import Blueprint, Starts, Tables
 
 State = tuple[Cell, ...]  # the hunters' offsets from the prey
 
@@ -61,6 +61,11 @@ class Rules(PursuitSettings):
     def _result(self, board: Board) -> tuple[Any, float]:
         outcome = judge(self, board)
         return (outcome.value, self.rewards[outcome.code]) if outcome else (offsets(self, board), self.step_reward)
+
+    @property
+    def tables(self) -> Tables:
+        """The game as lookup tables, which serve every `max_rounds`."""
+        return Game.tables.fget(self.model_copy(update={"max_rounds": 1}))  # type: ignore[attr-defined]
 
     @property
     def views(self) -> Numbering:
