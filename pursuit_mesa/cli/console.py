@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from threading import current_thread, main_thread
-from typing import Any
+from typing import Any, ClassVar
 
 from rich import box
 from rich.console import Console
@@ -27,24 +27,22 @@ errors = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, std
 
 
 class _Bar:
-    """A progress bar that appears when it is first shown."""
+    """A progress bar that appears when it is first shown, unless another is on the screen."""
 
-    def __init__(self) -> None:
-        self._progress: Progress | None = None
+    on_screen: ClassVar[dict["_Bar", Progress]] = {}
 
     def show(self, work: str, done: int, total: int) -> None:
-        if self._progress is None:
-            self._progress = Progress(
-                *Progress.get_default_columns(), MofNCompleteColumn(), console=errors, redirect_stdout=False
-            )
-            self._task = self._progress.add_task(escape(work), total=total)
-            self._progress.start()
-        self._progress.update(self._task, completed=done, total=total)
+        if not self.on_screen:
+            columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+            self.on_screen[self] = Progress(*columns, console=errors, redirect_stdout=False)
+            self.on_screen[self].add_task(escape(work), total=total)
+            self.on_screen[self].start()
+        if progress := self.on_screen.get(self):
+            progress.update(progress.task_ids[0], completed=done, total=total)
 
     def close(self) -> None:
-        if self._progress:
-            self._progress.stop()
-        self._progress = None
+        if progress := self.on_screen.pop(self, None):
+            progress.stop()
 
 
 @contextmanager

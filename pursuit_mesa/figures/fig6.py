@@ -35,7 +35,7 @@ def fig6(rules: Rules, summary: pd.DataFrame, label: Callable[[str], str], title
     right.set(ylim=(0, 1.03), ylabel="hunter 1's chance of the action")
     right.set_title(f"after {summary['episodes'].max():,} episodes", size=11)
     right.yaxis.set_major_formatter(PercentFormatter(1))
-    right.legend(frameon=False, ncols=2)
+    figure.key(right.get_legend_handles_labels()[0])
     tidy(right)
     figure.heading(title)
     return figure

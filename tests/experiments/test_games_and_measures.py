@@ -70,7 +70,7 @@ def test_each_swept_game_takes_only_its_own_settings(tmp_path):
     fixed = {"episodes": 20, "size": 5, "desc": ["SF", "HG"], "slip": 0.1, "evaluation_episodes": 1}
     results = sweep(Study(trials=2, settings=fixed, sweep=grid), tmp_path)
     shown = results.trials.query("method == 'PN' and trial == 0")[["game", "size", "k", "desc", "max_rounds"]]
-    assert shown.astype(object).fillna("").to_numpy().tolist() == [
+    assert shown.astype(object).where(shown.notna(), "").to_numpy().tolist() == [
         ["pursuit", 5, "", "", 2000],
         ["penalty", "", -1, "", 2000],
         ["penalty", "", -50, "", 2000],
