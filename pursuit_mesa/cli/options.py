@@ -1,6 +1,7 @@
 """Options that commands share. The fields of a settings class become flags, so each is documented once."""
 
 import inspect
+import json
 from collections.abc import Callable
 from copy import copy
 from functools import partial, wraps
@@ -123,7 +124,9 @@ def _switch(name: str) -> str:
 
 def _flag(name: str, field: FieldInfo, choices: list[str] | None) -> inspect.Parameter:
     """Values arrive as text, and the settings class checks them. A flag without `choices` is not listed in the help."""
-    default = ",".join(map(str, field.default)) if isinstance(field.default, tuple) else field.default
+    default = field.default
+    if isinstance(default, tuple):  # a game's lists are given as JSON
+        default = ",".join(map(str, default)) if name in ("methods", "budgets") else json.dumps(default, default=str)
     words = (field.description or "A setting of the game.") + ("" if default is None else f"  [default: {default}]")
     if field.annotation is bool:
         annotation: Any = Annotated[bool | None, typer.Option(_switch(name), help=words, hidden=choices is None)]

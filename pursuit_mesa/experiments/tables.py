@@ -85,7 +85,8 @@ def comparison_tables(frames: Frames, found: pd.DataFrame, heading: str) -> dict
     for start in range(0, len(found), len(kinds)):
         label, budget, trials = found.loc[start, ["label", "episodes", "trials"]]
         extent = [*([f"{budget:,} episodes"] if budget else []), trials_in_words(trials) if trials else "predicted"]
-        tables[f"{heading}: {label}; {', '.join(extent)}"] = _comparison_text(found[start : start + len(kinds)], kinds)
+        text = _comparison_text(found[start : start + len(kinds)], kinds)
+        tables[f"{heading}: {label}; {', '.join(extent)}"] = text if trials else text[["predicted"]]
     return tables
 
 

@@ -20,7 +20,8 @@ def training_curve(curve: pd.DataFrame, measures: Mapping[str, Measure], title: 
     if len(switches):
         after = curve[curve["episodes"] >= switches["episodes"].iloc[0]]
         one_by_one = after[after["episodes"] - after["episodes"].iloc[0] == np.arange(len(after))]
-        parts[f"as the {switches['switch'].iloc[0]} episodes begin"] = one_by_one
+        if len(one_by_one) > 1:  # a predicted curve has no such scores
+            parts[f"as the {switches['switch'].iloc[0]} episodes begin"] = one_by_one
     scales = {name: "share" if kind.is_share else kind.unit or name for name, kind in measures.items()}
     rows = list(dict.fromkeys(scales.values()))  # measures on one scale share their axes
     figure = Picture(9.6, 1 + 2.2 * len(rows))
