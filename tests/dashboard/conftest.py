@@ -66,7 +66,8 @@ def open_tab(browser, serve):
     yield open_
     for context in contexts:
         context.close()
-    assert faults == []
+    # Play may tick once more after its page has been closed or replaced, and that message has nowhere to go.
+    assert [each for each in faults if each != "page error: Cannot send"] == []
 
 
 @pytest.fixture

@@ -75,8 +75,9 @@ def test_a_link_holds_the_episode_the_move_the_tally_and_what_was_done_by_hand(v
 
 
 def test_a_bad_link_gets_a_message_and_the_rest_of_it_is_used(visit):
-    page = visit("policy=random&size=5&tau=<b>hot</b>")
+    page = visit("policy=random&size=5&tau=<b>hot</b>&show.view_of=me")
     expect(alert(page)).to_contain_text("Part of this link was left out: τ cannot be “<b>hot</b>”")
+    expect(alert(page)).to_contain_text("“view of” has no “me”")
     expect(page.locator("[data-cell]")).to_have_count(25)
     expect(page).to_have_url(re.compile(r"\?size=5&policy=random$"))
     click(page, "Dismiss")

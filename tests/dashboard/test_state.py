@@ -218,7 +218,7 @@ def test_another_runs_curves_are_hidden_while_those_of_the_picked_run_are_drawn(
     runner.drawings = Answers(lambda run, *_: (run.number == 2 or go_on.wait()) and Drawn(run.number, [b"png"], ""))
     answer(partial(runner.drawings.ask, runner.shown, False, False))
     _, page = solara.render(Findings(lab), handle_error=False)
-    plots = next(each for each in page.find(ipyvuetify.Sheet).widgets if "plots" in each.class_)
+    plots = page.find(ipyvuetify.Html, class_="plots").widget
     mark = page.find(ipyvuetify.Html, class_="busy drawing").widget
 
     def shown():

@@ -115,10 +115,10 @@ def Drawings(lab: Lab, run: KeptRun) -> None:
     drawings = lab.runner.drawings
     reply = drawings.ask(run, shows_single_trials(lab), lab.narrow.value)
     drawn = drawings.latest[1] if drawings.latest else None
-    hidden = "" if drawn and drawn.number == run.number else "outdated"
+    is_outdated = drawn is None or drawn.number != run.number
     busy(reply.busy, "Drawing…", "drawing")
     alert(reply.error)
-    with box("plots", hidden):
+    with box("plots", outdated=is_outdated):
         for each in drawn.curves if drawn else ():
             image(each, "Learning curves with 95% intervals", "curves")
     glossary(run.asked.methods)
@@ -127,7 +127,8 @@ def Drawings(lab: Lab, run: KeptRun) -> None:
     else:
         OnePolicy(lab, run)
     Comparison(lab, run)
-    solara.HTML("div", drawn.findings if drawn else "", classes=[hidden])
+    with box(outdated=is_outdated):
+        solara.HTML("div", drawn.findings if drawn else "")
 
 
 @solara.component

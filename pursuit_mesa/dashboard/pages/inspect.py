@@ -50,7 +50,8 @@ def Inspect(lab: Lab) -> None:
     with player.lock:
         acting = player.playback.policies[0]
         hint = "Press Fig. 6, the paper's example," if has_fig6(acting.rules) else "Step until the prey is near,"
-        text(f"What the hunter to move sees, and what each method taught it. {hint} and compare P with PN.", "intro")
+        intro = f"What the hunter to move sees, and what each method taught it. {hint} and compare P with PN."
+        text(intro if topic == VIEW else f"Why {acting.recipe.name} plays and scores as it does.", "intro")
         with box("split", "inspect"):
             _board(lab, _patches(lab) if topic == VIEW else {})
             with box("panel"):
@@ -156,6 +157,7 @@ def Explanation(lab: Lab, policy: Trained, drawing: Callable[[Trained], Figure],
     alert(reply.error)
     busy(reply.busy, "Working it out exactly…" if policy.is_quick else f"Working it out exactly… {SLOW}")
     if reply.value:
+        text("Swipe the picture sideways to see all of it." if lab.narrow.value else "", "muted")
         with box("diagnosis"):
             with box("scroll", "figure"):
                 image(reply.value, description, "maps" if is_maps else "learning-curve")

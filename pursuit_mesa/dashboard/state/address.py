@@ -58,7 +58,8 @@ def lab_at(address: str) -> Lab:
     page, order, tried = parts.pop("page", PAGES[0]).capitalize(), parts.pop("order", ""), parts.pop("tried", "")
     place = {name: parts.pop(name) for name in list(parts) if links.is_of_place(name)}
     maze_step, maze_hand = parts.pop("maze.step", "0"), parts.pop("maze.hand", "")
-    lab.picks.set({menu: parts.pop(_key_of(menu), "") for menu in LINKED_MENUS})
+    lab.linked_picks = {menu: parts.pop(_key_of(menu), "") for menu in LINKED_MENUS}
+    lab.picks.set(dict(lab.linked_picks))
     sides = [
         (parts.pop(side, first), _take(f"{side}.", parts)) for side, first in zip(SIDES, FIRST_CHOICES, strict=True)
     ]

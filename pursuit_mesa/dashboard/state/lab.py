@@ -28,6 +28,7 @@ class Lab:
         self.page, self.alert = Watched(PAGES[0]), Watched("")
         self.narrow = Watched(False)  # whether figures should be drawn for a phone
         self.picks = Watched[dict[str, str]]({})  # of the menus that only choose what to show
+        self.linked_picks: dict[str, str] = {}  # those that came from a link, until they are checked
         self.proposed = Watched[Experiment | None](None)  # to run in place of the one running
         self.runner = ExperimentRunner(experiment or Experiment())
         self.player, self.composer = BoardPlayer(self.runner.form), Composer(self.runner.form)
@@ -45,7 +46,12 @@ class Lab:
         self.page.set(page)
 
     def picked(self, menu: str, options: Sequence[str], default: int = 0) -> str:
+        """A link's pick is checked when its menu is first drawn, as only then are the options known."""
         wish = self.picks.value.get(menu, "")
+        if self.linked_picks.pop(menu, "") and wish not in options:
+            fault = f"Part of this link was left out: the menu “{menu}” has no “{wish}”."
+            self.alert.set(f"{self.alert.value} {fault}".strip())
+            self.pick(menu, "")
         return wish if wish in options else options[default]
 
     def pick(self, menu: str, option: str) -> None:

@@ -22,6 +22,7 @@ from pursuit_mesa.games.pursuit.board import NEIGHBOURS
 Segment = tuple[tuple[float, float], tuple[float, float]]
 
 MOVES_PER_EPISODE = 150  # in the GIF; a longer episode shows its beginning and its end
+LABELLED_SIZE = 6  # up to this size, the values are written in the cells
 SHADES = [to_hex(colormaps["Blues"](0.75 * each / 100)) for each in range(101)]
 
 
@@ -47,7 +48,7 @@ def maze_svg(maze: Maze, q: NDArray[np.float64], cell: int, width: int | None = 
                 *(point(x + (dx + wing * dy) / 2, y + (dy + wing * dx) / 2) for wing in (1, -1)),
             ]
             parts.append(f'<polygon points="{" ".join(corners)}" fill="{SHADES[round(100 * min(value, 1))]}"/>')
-            if maze.size <= 6:
+            if maze.size <= LABELLED_SIZE:
                 parts.append(text(x + 0.36 * dx, y + 0.38 * dy, f"{value:.2f}", 10))
             if action == q[each].argmax():
                 tip = [point(x + 0.24 * dx, y + 0.24 * dy)]
@@ -66,9 +67,10 @@ def maze_svg(maze: Maze, q: NDArray[np.float64], cell: int, width: int | None = 
         taken = (
             f'stroke="{palette.SERIES[4]}" stroke-width="{6 + 1.6 * maze.size}" stroke-linecap="round" opacity="0.6"'
         )
-        parts.append(f'<path class="route" d="{_way(maze, route, point)}" {taken}/>')
+        aside = 'transform="translate(19 -19)"' if maze.size <= LABELLED_SIZE else ""  # off the numbers
+        parts.append(f'<path class="route" d="{_way(maze, route, point)}" {taken} {aside}/>')
         best = f'stroke="{palette.HUNTER}" stroke-width="{0.7 * maze.size}" stroke-dasharray="12 8"'
-        parts.append(f'<path class="shortest" d="{_way(maze, shortest, point)}" {best}/>')
+        parts.append(f'<path class="shortest" d="{_way(maze, shortest, point)}" {best} {aside}/>')
     centre = point(*maze.position(cell))
     parts.append(
         f'<circle transform="translate({centre})" r="{8 + 1.5 * maze.size}" fill="{palette.HUNTER}" stroke="#fff"/>'
