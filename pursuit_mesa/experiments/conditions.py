@@ -5,7 +5,6 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, SerializeAsAny, model_serializer
 from pydantic.fields import FieldInfo
-from pydantic_core import to_json
 
 from pursuit_mesa.games.catalogue import GAMES, game_named
 from pursuit_mesa.games.gymnasium import GymnasiumGame
@@ -48,7 +47,7 @@ class Conditions(Settings):
     def flat(self) -> dict[str, Any]:
         """The values by name. A game's setting that is a list or the like is given as JSON, as a flag would be."""
         rest = {name: value for name, value in super().flat().items() if name not in type(self.rules).model_fields}
-        return {"game": self.rules.name} | {name: _as_cell(value) for name, value in self.rules} | rest
+        return {"game": self.rules.name} | {name: self.rules.cell(name) for name, _ in self.rules} | rest
 
     def changed(self) -> dict[str, Any]:
         """The settings that are not at their defaults. Each game has its own defaults."""
@@ -148,7 +147,3 @@ def named_by(group: Settings | dict[str, Any]) -> dict[str, Any]:
     kind = type(group)
     has_name = GAMES[kind.name].code.function is kind if kind.name in GAMES else issubclass(kind, GymnasiumGame)
     return {"game": kind.name if has_name else kind} | group.given()
-
-
-def _as_cell(value: Any) -> Any:
-    return value if isinstance(value, str | int | float | None) else to_json(value).decode()
