@@ -18,8 +18,9 @@ def profile(experiment: Experiment, episodes: int, trial: int) -> pd.DataFrame:
 
 def main(trials: int = 20, episodes: int = 2000, tries: int = 1000) -> None:
     """Print the mean rounds and the share of failures in each tenth of the best order found."""
+    experiment = Experiment().replace(tries=tries)
     with ThreadPoolExecutor(2) as pool:
-        profiles = pd.concat(pool.map(partial(profile, Experiment(tries=tries), episodes), range(trials)))
+        profiles = pd.concat(pool.map(partial(profile, experiment, episodes), range(trials)))
     print(profiles.groupby(level=0).agg(["min", "median", "max"]).rename_axis("tenth").round(2))
 
 

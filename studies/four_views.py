@@ -71,7 +71,7 @@ def main(
     search: bool = False,
 ) -> None:
     """Score the mixtures. --search also tries each of the 601 views alone, which takes some minutes."""
-    experiment = Experiment(preset=preset, seed=seed, failure_reward=failure_reward)
+    experiment = Experiment(seed=seed).replace(preset=preset, failure_reward=failure_reward)
     scores, gains = [], []
     for trial in map(experiment.trial, range(trials)):
         pn_policy, np_policy = (trial.train(experiment.run(order, episodes)).policy() for order in ("PN", "NP"))

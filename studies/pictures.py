@@ -5,6 +5,7 @@ Then run `python studies/pictures.py results docs/images`.
 """
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,8 @@ COMPARED = {
     "temperature": ("temperature", "^", "#cc79a7"),
 }
 STUDIES = (*COMPARED, "late-failures", "map")
-LARGE_MISS = 35  # points; the plot names the gaps that are further off than this
+LARGE_MISS = 30  # points; the plot names the gaps that are further off than this
+LEADER = {"arrowstyle": "-", "color": "grey", "linewidth": 0.5}
 
 
 def gaps(folder: Path) -> pd.DataFrame:
@@ -70,7 +72,7 @@ def temperature(results: Path) -> Figure:
 
 def draw_map(axes: Axes, predicted: pd.DataFrame, measured: pd.DataFrame) -> None:
     grid = predicted.pivot(index="ratio", columns="episodes", values="predicted")
-    colours = {"cmap": "RdBu", "norm": Normalize(-100, 100)}
+    colours: dict[str, Any] = {"cmap": "RdBu", "norm": Normalize(-100, 100)}
     mesh = axes.pcolormesh(edges(grid.columns), edges(100 - 100 * grid.index), grid, **colours)
     shares = 100 - 100 * measured["ratio"]
     axes.scatter(measured["episodes"], shares, 330, measured["difference"], edgecolor="black", linewidth=0.7, **colours)
@@ -99,13 +101,16 @@ def draw_comparison(axes: Axes, compared: pd.DataFrame) -> None:
     for study, (label, marker, colour) in COMPARED.items():
         own = compared[compared["study"] == study]
         reach = [own["difference"] - own["low"], own["high"] - own["difference"]]
-        style = {"fmt": marker, "color": colour, "markersize": 4, "elinewidth": 0.6}
+        style: dict[str, Any] = {"fmt": marker, "color": colour, "markersize": 4, "elinewidth": 0.6}
         axes.errorbar(own["predicted"], own["difference"], np.maximum(reach, 0), label=label, **style)
-    is_named = (compared["miss"] > LARGE_MISS) | (compared["game"].fillna("pursuit") != "pursuit")
-    for row in compared[is_named].itertuples():
-        axes.annotate(row.label, (row.predicted, row.difference), (5, -8), textcoords="offset points", size=8)
+    misses = compared[compared["miss"] > LARGE_MISS]
+    games = compared[compared["game"].fillna("pursuit") != "pursuit"]
+    for named, offset, align in ((misses, (-9, 32), "center"), (games, (24, -14), "left")):
+        for row in named.itertuples():
+            style = {"textcoords": "offset points", "ha": align, "size": 8, "arrowprops": LEADER}
+            axes.annotate(row.label.removeprefix("game = "), (row.predicted, row.difference), offset, **style)
     axes.legend(frameon=False, fontsize="small", loc="upper left", handletextpad=0.2)
-    axes.set(xlabel="predicted gap, points", ylabel="measured gap, points", xlim=(-108, 108), ylim=(-115, 108))
+    axes.set(xlabel="predicted gap, points", ylabel="measured gap, points", xlim=(-115, 108), ylim=(-122, 108))
     axes.set_title(f"All {len(compared)} gaps")
 
 
@@ -124,7 +129,7 @@ def report(compared: pd.DataFrame) -> None:
 def main(results: Path, out: Path) -> None:
     """Read the studies' folders in RESULTS, and write the pictures to OUT."""
     found = {study: gaps(results / study).assign(study=study) for study in COMPARED}
-    # Each study holds the default settings, which should count once.
+    # Every study holds the default settings, with the same figures. That gap counts once.
     compared = pd.concat(found.values(), ignore_index=True).drop_duplicates(["difference", "low", "high"])
     compared["miss"] = (compared["predicted"] - compared["difference"]).abs()
     report(compared)

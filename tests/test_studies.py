@@ -56,7 +56,8 @@ def test_the_pictures_are_drawn_from_the_studies(tmp_path, capsys):
     pictures = script("pictures.py")
     for name in pictures["STUDIES"]:
         study = Study.load(STUDIES / f"{name}.toml")
-        grid = {setting: values[:2] for setting, values in study.sweep[-1].items()} | {"episodes": [100, 200]}
+        grid = {setting: values[:2] for setting, values in study.sweep[-1].items()}
+        grid["episodes"] = [100, 200] if "episodes" in grid else [100]
         sweep(study.replace(trials=2, sweep=grid), tmp_path / name, workers=1)
     pictures["main"](tmp_path, tmp_path / "images")
     assert "correlation" in capsys.readouterr().out
