@@ -110,7 +110,7 @@ def draw_comparison(axes: Axes, compared: pd.DataFrame) -> None:
             style = {"textcoords": "offset points", "ha": align, "size": 8, "arrowprops": LEADER}
             axes.annotate(row.label.removeprefix("game = "), (row.predicted, row.difference), offset, **style)
     axes.legend(frameon=False, fontsize="small", loc="upper left", handletextpad=0.2)
-    axes.set(xlabel="predicted gap, points", ylabel="measured gap, points", xlim=(-115, 108), ylim=(-122, 108))
+    axes.set(xlabel="predicted gap, points", ylabel="measured gap, points", xlim=(-122, 108), ylim=(-122, 108))
     axes.set_title(f"All {len(compared)} gaps")
 
 
