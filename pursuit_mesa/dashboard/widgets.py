@@ -1,5 +1,6 @@
 """The parts that pages are built from. Users' text reaches the page only as text, never as markup."""
 
+import json
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
@@ -71,8 +72,8 @@ def show_player(
 
 
 @solara.component_vue("vue/strip.vue")
-def Strip(order: dict[str, Any], charts: list[dict[str, Any]], event_edit: Callable[[list[Any]], None]) -> None:
-    """An order's blocks to edit, and charts along the same axis."""
+def Strip(order: dict[str, Any], charts: str, event_edit: Callable[[list[Any]], None]) -> None:
+    """An order's blocks to edit, and charts along the same axis, which are given as JSON."""
 
 
 @solara.component_vue("vue/jump.vue")
@@ -86,13 +87,13 @@ def Field(
     value: str,
     event_change: Callable[[str], None],
     answers: int = 0,
-    options: list[list[str]] | None = None,
+    options: str = "",
     items: list[str] | None = None,
     error: str = "",
     hint: str = "",
     wide: bool = False,
 ) -> None:
-    """A text box with the `items` understood from it, or a menu of [value, label] options.
+    """A text box with the `items` understood from it, or a menu of `options`, as `_options` writes them.
 
     It returns to `value` whenever `answers` changes.
     """
@@ -137,10 +138,15 @@ def Entry(label: str, value: str, on_change: Callable[[str], Any], **more: Any) 
     Field(label=label, value=value, answers=answers, event_change=change, **more)
 
 
+def _options(values: Sequence[str], name: Callable[[str], str]) -> str:
+    """[value, label] pairs as JSON. Solara would search a list for components at every drawing, which is slow."""
+    return json.dumps([[each, name(each)] for each in values])
+
+
 def menu(
     label: str, value: str, options: Sequence[str], on_change: Callable[[str], Any], name: Callable[[str], str] = str
 ) -> None:
-    Entry(label, value, on_change, options=[[each, name(each)] for each in options])
+    Entry(label, value, on_change, options=_options(options, name))
 
 
 def pick_menu(lab: Lab, label: str, options: Sequence[str], default: int = 0, name: Callable[[str], str] = str) -> str:
@@ -151,7 +157,7 @@ def pick_menu(lab: Lab, label: str, options: Sequence[str], default: int = 0, na
 
 def method_menu(label: str, value: str, options: Sequence[str], on_change: Callable[[str], Any]) -> None:
     """A menu that says what each method is."""
-    Entry(label, value, on_change, options=[[each, explained(each)] for each in options], wide=True)
+    Entry(label, value, on_change, options=_options(options, explained), wide=True)
 
 
 @solara.component
@@ -173,7 +179,7 @@ def FormFields(
                     label_of(name),
                     form.uncorrected.get(name, field.text),
                     partial(change, name),
-                    options=[[each, each] for each in field.options] or None,
+                    options=_options(field.options, str) if field.options else "",
                     items=[f"{each:,}" if isinstance(each, int) else each for each in listed] or None,
                     error=form.errors.get(name) or (marks or {}).get(name, ""),
                     hint=field.description,

@@ -44,6 +44,7 @@ def test_blocks_are_edited_by_mouse_and_keyboard_and_each_order_gets_its_exact_s
     type_in(page, trial=2)
     expect_score(page, "P900N50", 950, trial=2)
 
+    expect(page.locator(".tried .name").nth(2)).to_have_text("P900N50")
     listed = page.locator(".tried .name").all_inner_texts()
     x, y = middle(page.locator(".edge").first)
     page.mouse.move(x, y)

@@ -1,5 +1,6 @@
 """Compose: make an order of replay by hand, and see what it teaches."""
 
+import json
 from functools import partial
 
 import solara
@@ -10,7 +11,7 @@ from pursuit_mesa.dashboard.logic.orders import MAX_BLOCKS, PRESETS, blocks_of
 from pursuit_mesa.dashboard.logic.recipes import Recipe
 from pursuit_mesa.dashboard.logic.words import explained
 from pursuit_mesa.dashboard.state.background import Reply
-from pursuit_mesa.dashboard.state.composer import REFERENCES, Composer
+from pursuit_mesa.dashboard.state.composer import FIRST_ORDER, REFERENCES, Composer
 from pursuit_mesa.dashboard.state.lab import Lab
 from pursuit_mesa.dashboard.widgets import Button, FormFields, Strip, alert, box, busy, pick_menu, show, text
 from pursuit_mesa.engine.score import Score
@@ -77,7 +78,9 @@ def Blocks(lab: Lab) -> None:
     with box("blocks"):
         Strip(
             order={"blocks": blocks, "edits": composer.edits, "busy": scored.busy, "most": MAX_BLOCKS},
-            charts=[each | {"stale": course.recipe != recipe} for each in _charts(lab, course)] if course else [],
+            charts=json.dumps(
+                [each | {"stale": course.recipe != recipe} for each in _charts(lab, course)] if course else []
+            ),
             event_edit=lambda sent: composer.edit(*sent),
         )
         with box("line", "tools", "chart-menus"):
@@ -98,29 +101,32 @@ def Blocks(lab: Lab) -> None:
 
 @solara.component
 def Tried(lab: Lab) -> None:
+    """Follows the current score, so that nothing else is worked out or drawn before it."""
     composer = lab.composer
-    composer.settled.watch()
-    composer.form.changed.watch()
-    orders = [*REFERENCES, *reversed(composer.tried)]
-    recipes = [composer.recipe(order) for order in orders]
-    reply = composer.listed.ask(*recipes)
-    scores = (composer.listed.latest[1] if composer.listed.latest else {}) | (reply.value or {})
+    if _score(composer).busy or composer.is_dragging:
+        composer.listed.cancel()
+    else:
+        composer.listed.ask(composer.recipe(FIRST_ORDER), *REFERENCES, *reversed(composer.tried))
     with box("tried"):
         text("Orders tried", tag="h3")
-        for order, recipe in zip(orders, recipes, strict=True):
-            with box("row", current=order == composer.order).key(order):
-                with box("line"):
-                    Button(order, partial(composer.edit, order), "name")
-                    text(
-                        f"{recipe.meaning}; {recipe.episodes:,} episodes" if order in PRESETS else recipe.meaning,
-                        "muted",
-                    )
-                with box("line", "outcome"):
-                    show("score", score=scores.get(recipe), brief=True)
-                    Button("Watch", partial(lab.look_at, "Watch", recipe))
-                    Button("Inspect", partial(lab.look_at, "Inspect", recipe))
-                    Button("Run", partial(_run, lab, recipe))
+        for recipe, score in composer.listed.latest[1] if composer.listed.latest else ():
+            TriedOrder(lab, recipe, score, recipe.method == composer.order).key(recipe.method)
         text("Run repeats an order over many trials, beside PN and NP at the same budget.", "muted")
+
+
+@solara.component
+def TriedOrder(lab: Lab, recipe: Recipe, score: Score | None, is_current: bool) -> None:
+    """Its buttons ask for the recipe again, as equal recipes may differ in settings that only Run uses."""
+    composer, order = lab.composer, recipe.method
+    with box("row", current=is_current):
+        with box("line"):
+            Button(order, partial(composer.edit, order), "name")
+            text(f"{recipe.meaning}; {recipe.episodes:,} episodes" if order in PRESETS else recipe.meaning, "muted")
+        with box("line", "outcome"):
+            show("score", score=score, brief=True)
+            Button("Watch", lambda: lab.look_at("Watch", composer.recipe(order)))
+            Button("Inspect", lambda: lab.look_at("Inspect", composer.recipe(order)))
+            Button("Run", lambda: _run(lab, composer.recipe(order)))
 
 
 def _run(lab: Lab, recipe: Recipe) -> None:

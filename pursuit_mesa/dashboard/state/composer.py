@@ -1,6 +1,5 @@
 """The order on the Compose page, and those tried before it."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 
 from pydantic import Field
@@ -37,7 +36,7 @@ class Composer:
         self.tried: tuple[str, ...] = ()  # the newest last
         self.scores: Answers[Score] = Answers(score_of)
         self.courses: Answers[Course] = Answers(course_of, keep=1)
-        self.listed: Answers[dict[Recipe, Score]] = Answers(_score_all, keep=0)
+        self.listed: Answers[list[tuple[Recipe, Score | None]]] = Answers(_score_all, keep=0)
 
     def recipe(self, order: str) -> Recipe:
         return recipe_of(order, self.settings.value, self.form.value.trial)
@@ -65,12 +64,12 @@ def score_of(recipe: Recipe) -> Score:
     return Trained(recipe).score
 
 
-def _score_all(*recipes: Recipe) -> Iterator[dict[Recipe, Score]]:
-    """An order that cannot be scored is left without a score. Choosing it shows why."""
-    scores: dict[Recipe, Score] = {}
-    for recipe in recipes:
+def _score_all(like: Recipe, *orders: str) -> list[tuple[Recipe, Score | None]]:
+    """Orders under one recipe's settings and trial. One that is refused has no score, and choosing it shows why."""
+    rows: list[tuple[Recipe, Score | None]] = []
+    for recipe in (recipe_of(order, like.experiment, like.trial) for order in orders):
         try:
-            scores = scores | {recipe: score_of(recipe)}
+            rows.append((recipe, score_of(recipe)))
         except PursuitError:
-            continue
-        yield scores
+            rows.append((recipe, None))
+    return rows

@@ -2,7 +2,7 @@
   <div class="field" :class="{ wrong: error, wide }" :title="hint">
     <span>{{ label }}</span>
     <select v-if="options" v-model="draft" :aria-label="label" @pointerdown="byPointer = true" @keydown="byPointer = false" @change="pick">
-      <option v-for="option in options" :key="option[0]" :value="option[0]">{{ option[1] }}</option>
+      <option v-for="option in choices" :key="option[0]" :value="option[0]">{{ option[1] }}</option>
     </select>
     <input v-else v-model="draft" :aria-label="label" :aria-invalid="!!error" placeholder="none" autocapitalize="off" spellcheck="false" @input="edited = true" @change="commit" @keydown.enter="commit" />
     <small v-if="error" role="alert">{{ error }}</small>
@@ -14,6 +14,7 @@
 <script>
 module.exports = {
   data: () => ({ draft: "", edited: false, byPointer: false }),
+  computed: { choices() { return JSON.parse(this.options); } },
   watch: {
     value: { immediate: true, handler() { this.show(); } },
     answers() { this.show(); },

@@ -50,6 +50,7 @@ const nameOf = (blocks) => blocks.map((each) => each.letter + each.size).join(""
 module.exports = {
   data: () => ({ NOUNS: { P: "successes", N: "failures" }, blocks: [], held: null, typing: null, pointer: null, widen: true }),
   computed: {
+    given() { return JSON.parse(this.charts); },
     total() { return sum(this.blocks.map((each) => each.size)); },
     widths() {
       if (!this.held) return this.layOut(this.blocks);
@@ -69,7 +70,7 @@ module.exports = {
       return ticks;
     },
     drawn() {
-      return this.charts.map((chart) => {
+      return this.given.map((chart) => {
         const stale = nameOf(chart.blocks) !== nameOf(this.blocks), widths = stale ? this.layOut(chart.blocks) : this.widths;
         const xs = chart.episodes.map((each) => this.xOf(each, chart.blocks, widths));
         const distances = xs.map((x) => Math.abs(x - (this.pointer ?? 1)));
