@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pursuit_mesa.data import arrays, transitions, transitions_reader
-from pursuit_mesa.data.layout import layout_of
+from pursuit_mesa.data.layout import Layout, layout_of
 from pursuit_mesa.data.moves import Moves, split, total_rewards
 from pursuit_mesa.support.errors import PursuitError, require_type
 from pursuit_mesa.support.limits import require_memory
@@ -53,9 +53,7 @@ class EpisodeBatch:
 
     def frames(self) -> Iterator[pd.DataFrame]:
         """Returns: The rows of `to_frame`, in pieces of whole episodes, for a batch whose frame would be too large."""
-        if not self.tables.plays_like(self.rules.tables):
-            raise PursuitError(f"the code of {self.rules.code.name!r} has changed since this batch was collected")
-        layout = layout_of(self.rules)
+        layout = self._layout()
         return (transitions.to_frame(layout, self.tables, piece) for piece in split(self._numbered_apart(), 250_000))
 
     def to_arrays(self, order: str = "trajectories") -> dict[str, NDArray[Any]]:
@@ -70,7 +68,7 @@ class EpisodeBatch:
             `timeouts`; the numbers of its `views` and `next_views`; its `episode`, and its `hunter` or `player`; its
             episode's `position` in the batch; and `move`, its own position in the order played.
         """
-        return arrays.to_arrays(layout_of(self.require_current().rules), self.tables, self._numbered_apart(), order)
+        return arrays.to_arrays(self._layout(), self.tables, self._numbered_apart(), order)
 
     def under(self, rules: Game) -> Self:
         """The same episodes under other `rules` with the same `dynamics`, which may show and pay them differently."""
@@ -141,6 +139,11 @@ class EpisodeBatch:
         success, failure, timeout = np.bincount(self.moves.episodes["outcome"], minlength=len(OUTCOMES))
         classes = f"{success:,} positive, {failure:,} negative, {timeout:,} timed out"
         return f"EpisodeBatch({len(self):,} episodes: {classes}; {self.transitions:,} transitions)"
+
+    def _layout(self) -> Layout:
+        if not self.tables.plays_like(self.rules.tables):
+            raise PursuitError(f"the code of {self.rules.code.name!r} has changed since this batch was collected")
+        return layout_of(self.rules)
 
     def _with(self, episodes: NDArray[Any]) -> Self:
         return type(self)(self.rules, self.moves._replace(episodes=episodes), self.seed, self.tables)
