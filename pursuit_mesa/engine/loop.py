@@ -12,6 +12,7 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from pursuit_mesa.data.moves import STRETCH, Moves
+from pursuit_mesa.engine.prefetch import prefetch
 from pursuit_mesa.support.compiled import compiled
 from pursuit_mesa.tables.chance import (
     count_reached,
@@ -28,6 +29,7 @@ SLOTS = 16
 BLOCK = 64  # rounds between two looks for a loop, and that are skipped at a time
 LONGEST_LOOP = 8  # rounds
 NEARLY_SURE = 2**32 * 49 // 50  # a loop with a less likely move would hardly last a block
+CACHED_ENTRIES = 250_000  # smaller tables stay in the processor's cache
 U = np.uint64  # unsigned indices spare a test for negative ones
 
 
@@ -74,6 +76,7 @@ def play_stretch(play: Play, moves: Moves, used: int, keep: bool) -> tuple[int, 
     )
     live, (movers, height, width), moves_before = U(chain.live), chain.after.shape, chain.moves_before
     after, pays, rows, outcomes = chain.after.ravel(), chain.pays.ravel(), chain.rows, chain.outcomes
+    flat_rows = rows.ravel()
     longest, deadline = moves_before[-1] * max_rounds, movers * max_rounds
     room = SLOTS * (longest + 1) if keep else 0
     states, actions = np.empty(room, all_states.dtype), np.empty(room, all_actions.dtype)
@@ -89,6 +92,7 @@ def play_stretch(play: Play, moves: Moves, used: int, keep: bool) -> tuple[int, 
         for mover in range(movers):
             is_player = chain.players[mover] != CHANCE
             branches = chain.widths[mover] & 0xFFFFFFFF  # known to be short, so that its products are quick
+            first_entry = U(mover * height * width)
             if has_room and mover == starts.mover:
                 for slot in range(SLOTS):
                     if playing[slot] < 0 and started < len(episodes) and used <= stop:
@@ -97,6 +101,9 @@ def play_stretch(play: Play, moves: Moves, used: int, keep: bool) -> tuple[int, 
                 if finished == started:
                     return finished, used
                 has_room = False
+            for slot in range(SLOTS if len(after) > CACHED_ENTRIES else 0):
+                prefetch(after, first_entry + nodes[slot] * U(width))
+                prefetch(flat_rows, U(mover * height) + nodes[slot])
             for slot in range(SLOTS):
                 bits[slot] = draw(streams[slot], clocks[slot], movers)
                 clocks[slot] += nodes[slot] < live
@@ -115,7 +122,6 @@ def play_stretch(play: Play, moves: Moves, used: int, keep: bool) -> tuple[int, 
                 for slot in range(SLOTS):
                     states[nexts[slot]], actions[nexts[slot]] = nodes[slot], chosen[slot]
                     nexts[slot] += U(nodes[slot] < live)
-            first_entry = U(mover * height * width)
             for slot in range(SLOTS if len(pays) else 0):
                 pay = pays[first_entry + U(np.uint32(nodes[slot])) * U(np.uint32(width)) + chosen[slot]]
                 paid[slot] += pay

@@ -243,22 +243,32 @@ def cached_by_game(function: Callable[..., Any]) -> Any:
 
     results, lock = LRUCache[Any, Any](CACHE_BYTES, size), Condition()
 
-    @cached(results, condition=lock)
-    def compute(digest: str, game: Game, *arguments: Any) -> Any:
+    @cached(results, lambda key, *_: key, condition=lock)
+    def compute(key: Any, game: Game, *arguments: Any) -> Any:
         return function(game, *arguments)
 
     def look_up(game: Game, *arguments: Any) -> Any:
-        key: Any = game.code.digest(), game, *arguments
+        key = _key(game, arguments)
         with lock:
             if key in results:
                 return results[key]
         with game.code.seeded(0):  # outside the lock, since threads take turns at this too
-            result = compute(*key)
+            result = compute(key, game, *arguments)
         with lock:  # code that fills a cache of its own has a new digest by now
-            results[game.code.digest(), game, *arguments] = result
+            results[_key(game, arguments)] = result
         return result
 
     return look_up
+
+
+def _key(game: Game, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Plain values, which a cache compares far more quickly than games."""
+    settings = tuple([getattr(game, name) for name in type(game).model_fields])
+    try:
+        hash(settings)
+    except TypeError:  # a setting holds a list or the like
+        return game, game.code.digest(), *arguments
+    return game.name, game.code.digest(), *settings, *arguments
 
 
 @cached_by_game
