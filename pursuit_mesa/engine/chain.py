@@ -47,22 +47,28 @@ def start_mass(game: Game, start: Any) -> tuple[Vector, int]:
 @inlined
 def push(chain: Graph, mover: int, mass: Vector, moved: Vector) -> Vector:
     """Where probability mass lies after this mover's turn, written over `moved`. What had ended is left out."""
-    after, rows, chances, width = chain.after[mover], chain.rows[mover], chain.chances, np.uint64(chain.widths[mover])
-    moved[: chain.sizes[(mover + 1) % len(chain.sizes)]].fill(0)
-    moved[chain.live :].fill(0)
-    if width == 5:  # the most common width, for which the compiler then writes the inner loop out
-        _scatter(after, rows, chances, mass[: chain.sizes[mover]], moved, np.uint64(5))
+    after, rows, chances = chain.after[mover].ravel(), chain.rows[mover], chain.chances.ravel()
+    width, stride, live_mass = (
+        np.uint64(chain.widths[mover]),
+        np.uint64(chain.after.shape[2]),
+        mass[: chain.sizes[mover]],
+    )
+    for node in range(np.uint64(chain.sizes[(mover + 1) % len(chain.sizes)])):
+        moved[node] = 0
+    moved[chain.live :] = 0
+    if width == stride == 5:  # the most common width, for which the compiler then writes the inner loop out
+        _scatter(after, rows, chances, live_mass, moved, np.uint64(5), np.uint64(5))
     else:
-        _scatter(after, rows, chances, mass[: chain.sizes[mover]], moved, width)
+        _scatter(after, rows, chances, live_mass, moved, width, stride)
     return moved
 
 
 @inlined
-def _scatter(after: Any, rows: Any, chances: Vector, mass: Vector, moved: Vector, width: Any) -> None:
+def _scatter(after: Any, rows: Any, chances: Vector, mass: Vector, moved: Vector, width: Any, stride: Any) -> None:
     for node in range(np.uint64(len(mass))):
-        here, row = mass[node], rows[node]
+        here, first, row = mass[node], node * stride, rows[node] * stride
         for branch in range(width):
-            moved[after[node, branch]] += here * chances[row, branch]
+            moved[after[first + branch]] += here * chances[row + branch]
 
 
 @compiled

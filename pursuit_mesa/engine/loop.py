@@ -76,7 +76,6 @@ def play_stretch(play: Play, moves: Moves, used: int, keep: bool) -> tuple[int, 
     )
     live, (movers, height, width), moves_before = U(chain.live), chain.after.shape, chain.moves_before
     after, pays, rows, outcomes = chain.after.ravel(), chain.pays.ravel(), chain.rows, chain.outcomes
-    flat_rows = rows.ravel()
     longest, deadline = moves_before[-1] * max_rounds, movers * max_rounds
     room = SLOTS * (longest + 1) if keep else 0
     states, actions = np.empty(room, all_states.dtype), np.empty(room, all_actions.dtype)
@@ -92,7 +91,6 @@ def play_stretch(play: Play, moves: Moves, used: int, keep: bool) -> tuple[int, 
         for mover in range(movers):
             is_player = chain.players[mover] != CHANCE
             branches = chain.widths[mover] & 0xFFFFFFFF  # known to be short, so that its products are quick
-            first_entry = U(mover * height * width)
             if has_room and mover == starts.mover:
                 for slot in range(SLOTS):
                     if playing[slot] < 0 and started < len(episodes) and used <= stop:
@@ -101,9 +99,8 @@ def play_stretch(play: Play, moves: Moves, used: int, keep: bool) -> tuple[int, 
                 if finished == started:
                     return finished, used
                 has_room = False
-            for slot in range(SLOTS if len(after) > CACHED_ENTRIES else 0):
-                prefetch(after, first_entry + nodes[slot] * U(width))
-                prefetch(flat_rows, U(mover * height) + nodes[slot])
+            if len(after) > CACHED_ENTRIES:
+                _load_ahead(chain.after, rows, mover, nodes)
             for slot in range(SLOTS):
                 bits[slot] = draw(streams[slot], clocks[slot], movers)
                 clocks[slot] += nodes[slot] < live
@@ -122,6 +119,7 @@ def play_stretch(play: Play, moves: Moves, used: int, keep: bool) -> tuple[int, 
                 for slot in range(SLOTS):
                     states[nexts[slot]], actions[nexts[slot]] = nodes[slot], chosen[slot]
                     nexts[slot] += U(nodes[slot] < live)
+            first_entry = U(mover * height * width)
             for slot in range(SLOTS if len(pays) else 0):
                 pay = pays[first_entry + U(np.uint32(nodes[slot])) * U(np.uint32(width)) + chosen[slot]]
                 paid[slot] += pay
@@ -146,6 +144,14 @@ def play_stretch(play: Play, moves: Moves, used: int, keep: bool) -> tuple[int, 
                 used, finished, has_room = used + int(episode.length), finished + 1, True
                 episode.paid, paid[slot] = paid[slot], 0.0
                 playing[slot], nodes[slot], nexts[slot] = -1, live, firsts[slot]
+
+
+@register_jitable
+def _load_ahead(after: Any, rows: Any, mover: int, nodes: Any) -> None:
+    """The entries of this mover's tables that the slots are about to read."""
+    for node in nodes:
+        prefetch(after, (U(mover * after.shape[1]) + node) * U(after.shape[2]))
+        prefetch(rows, U(mover * rows.shape[1]) + node)
 
 
 @register_jitable

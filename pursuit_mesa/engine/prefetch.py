@@ -9,7 +9,7 @@ from numba.extending import intrinsic, overload
 
 
 def prefetch(array: Any, index: Any) -> None:
-    """Begin to load `array[index]`. It changes no result, and does nothing outside compiled code."""
+    """Begin to load `array.flat[index]`. It changes no result, and does nothing outside compiled code."""
 
 
 @overload(prefetch)
