@@ -18,6 +18,7 @@ from pursuit_mesa.dashboard.pages.export import Export
 from pursuit_mesa.dashboard.state import player as player_module
 from pursuit_mesa.dashboard.state.address import address_of, lab_at
 from pursuit_mesa.dashboard.state.background import Answers, Background
+from pursuit_mesa.dashboard.state.exports import picked_game
 from pursuit_mesa.dashboard.state.form import Form
 from pursuit_mesa.dashboard.state.runner import Drawn
 from pursuit_mesa.dashboard.state.signals import Signal
@@ -236,6 +237,15 @@ def test_another_runs_curves_are_hidden_while_those_of_the_picked_run_are_drawn(
         go_on.set()
     assert comes_to((True, []))
     page.close()
+
+
+def test_export_keeps_the_log_that_was_played_after_a_setting_has_changed():
+    lab = lab_at(QUICK)
+    lab.player.step_round()
+    lab.runner.use_settings(Experiment(size=5))
+    lab.open("Export")
+    settle(lab.player.training)
+    assert len(picked_game(lab).model.history) == 3
 
 
 def test_a_kept_policy_names_the_settings_that_it_does_not_follow(batch):

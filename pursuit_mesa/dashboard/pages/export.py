@@ -51,8 +51,6 @@ def Tables(lab: Lab) -> None:
     player.moved.watch()
     lab.runner.changed.watch()
     reply = player.boardless_policies.ask(*player.boardless)
-    busy(reply.busy if player.boardless else player.training.busy, "Training…")
-    text(reply.error, "caution")
     if tables := exports.tables(lab):
         name = lab.picked("table", list(tables))
 
@@ -67,6 +65,8 @@ def Tables(lab: Lab) -> None:
             for format_ in ("csv", "parquet"):
                 table_download(lab, name, format_, table)
         _preview(lab, name, tables[name]())
+    busy(reply.busy if player.boardless else player.training.busy, "Training…")  # below, so that no button moves
+    text(reply.error, "caution")
     text("Logs come from the boards, which only the pursuit has." if player.boardless else ABOUT_LOGS, "muted")
 
 

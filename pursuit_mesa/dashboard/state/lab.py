@@ -40,8 +40,10 @@ class Lab:
             self._cancel(Answers)
             self.pick("log", "")  # Export opens on the log that was played last
         self.player.alone, self.player.picked = page == "Inspect", None
-        if page in (*BOARD_PAGES, "Export"):
+        if page in BOARD_PAGES:
             self.player.refresh()
+        elif page == "Export":
+            self.player.look_for_boardless()
         self.alert.set("")
         self.page.set(page)
 

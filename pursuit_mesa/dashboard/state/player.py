@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from pydantic import Field
@@ -49,7 +49,7 @@ class BoardPlayer(Transport):
         self.training, self.choices = Background(self._refuse), list(FIRST_CHOICES)
         self.earlier_games: deque[RecordedGame] = deque(maxlen=EARLIER_LOGS)
         self.games_replaced = 0  # so that each log keeps its number
-        self.boardless: list[Recipe] = []  # what was chosen, if some of it is for a game that has no board
+        self.boardless: list[Recipe] = []  # what is chosen, if some of it is for a game that has no board
         self.boardless_policies: Answers[list[Trained]] = Answers(lambda *recipes: [trained(each) for each in recipes])
         self.alone = False  # whether only the first board is in sight
         self.picked: tuple[int, int] | None = None  # a side, and the agent picked up there
@@ -119,8 +119,8 @@ class BoardPlayer(Transport):
                 self.recipe, self.origins = recipes[0], [*map(Trained.describe, policies, asked)]
             self.redraw()
 
-        self.alert, self.boardless = alert, [] if all(each.has_board for each in recipes) else recipes
-        if self.boardless:
+        self.alert = alert
+        if self.look_for_boardless():
             self.training.cancel()
             self._in_training = None
             self.redraw()
@@ -131,6 +131,13 @@ class BoardPlayer(Transport):
             self._in_training = wanted
             self.training.start(lambda: put_on([trained(each) for each in recipes]))
             self.redraw()
+
+    def look_for_boardless(self) -> list[Recipe]:
+        """Bring `boardless` up to date, and leave the boards and their logs as they are."""
+        with suppress(PursuitError):  # which `refresh` reports
+            recipes = self._recipes()
+            self.boardless = [] if all(each.has_board for each in recipes) else recipes
+        return self.boardless
 
     def step(self, action: str | None = None) -> None:
         with self.acting():
