@@ -15,7 +15,7 @@ def prefetch(array: Any, index: Any) -> None:
 @overload(prefetch)
 def _when_compiled(array: Any, index: Any) -> Any:
     def implementation(array: Any, index: Any) -> None:
-        _instruction(array, index)
+        _instruction(array, index)  # type: ignore[call-arg]
 
     return implementation
 

@@ -10,7 +10,7 @@ from pursuit_mesa.games.catalogue import GAMES, game_named
 from pursuit_mesa.games.gymnasium import GymnasiumGame
 from pursuit_mesa.games.pursuit.rules import Rules
 from pursuit_mesa.learning.settings import Learning
-from pursuit_mesa.paper.presets import describe, preset_settings
+from pursuit_mesa.paper.presets import PRESETS, describe, is_fit, preset_settings
 from pursuit_mesa.support.errors import PursuitError, require_type, unknown
 from pursuit_mesa.support.limits import MAX_EPISODES, MAX_ROUNDS
 from pursuit_mesa.support.settings import Settings, not_allowed
@@ -69,15 +69,12 @@ class Conditions(Settings):
 
         Args:
             **changes: New values by name. A `preset`, `rules` or `learning` changes only the settings that it names.
-                Another `game` drops the present game's own settings.
+                Another `game` drops the present game's own settings, and the fit.
 
         Returns:
             The copy.
         """
-        present, named = self.by_name(self.given()), self.by_name(changes)
-        if "game" in named and game_class(named["game"]) is not type(self.rules):
-            present = {name: value for name, value in present.items() if name not in own_settings(type(self.rules))}
-        return type(self)(**present | named)
+        return type(self)(**laid_over(self.by_name(self.given()), self.by_name(changes)))
 
     def without(self, names: Collection[str]) -> Self:
         """A copy with some settings back at their defaults."""
@@ -113,8 +110,7 @@ class Conditions(Settings):
     def _gathered(cls, values: dict[str, Any]) -> dict[str, Any]:
         named = cls.by_name(values)
         kind = game_class(named.pop("game", Rules))
-        if values.get("preset") is not None and not issubclass(kind, Rules):
-            raise not_allowed("preset", values["preset"], f"it belongs to the pursuit, and the game is {kind.name!r}")
+        require_pursuit(values.get("preset"), kind)
         for name in named.keys() - kind.model_fields.keys() - cls.model_fields.keys() - Learning.flat_fields().keys():
             if name in Rules.model_fields:
                 raise PursuitError(f"{name} is a setting of the pursuit, and the game is {kind.name!r}", name)
@@ -138,6 +134,20 @@ def game_class(game: Any) -> type[Game]:
 def own_settings(kind: type[Game]) -> set[str]:
     """The settings of a game that not every game has."""
     return kind.model_fields.keys() - Game.model_fields.keys()
+
+
+def require_pursuit(preset: str | None, kind: type[Game]) -> None:
+    if preset is not None and not issubclass(kind, Rules):
+        raise not_allowed("preset", preset, f"it belongs to the pursuit, and the game is {kind.name!r}")
+
+
+def laid_over(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+    """Two sets of settings as one. Another game leaves behind what belonged to the earlier one."""
+    kind = game_class(earlier.get("game", Rules))
+    if "game" not in later or game_class(later["game"]) is kind:
+        return earlier | later
+    left = own_settings(kind).union(PRESETS["fit"] if is_fit(earlier) else ())
+    return {name: value for name, value in earlier.items() if name not in left} | later
 
 
 def named_by(group: Settings | dict[str, Any]) -> dict[str, Any]:

@@ -56,7 +56,7 @@ class Folder:
         self.path, self._results, self._force = path, results, force
         self._keys = [key_of(record) for record in results.records]
         self._held: Results | None = None
-        self._aside: Path | None = None
+        self._held_files: list[Path] = []
 
     def __enter__(self) -> Self:
         require_free([self.path / LABEL, self.path / JOURNAL], force=True)
@@ -78,9 +78,11 @@ class Folder:
         except PursuitError as error:
             if not self._force:
                 raise PursuitError(f"{error}; or choose another folder") from None
-            held = None
-        ours = self._files(held) if held else []
-        require_free([path for path in self._files(self._results) if path not in ours], self._force)
+            held, self._held_files = None, [*self._files(True), *self._files(False)]
+        if held:
+            self._held_files = self._files(bool(held.experiment))
+        ours = self._held_files
+        require_free([path for path in self._files(bool(self._results.experiment)) if path not in ours], self._force)
         require_free(ours if held else [self.path / JOURNAL], self._force or bool(held))
         if not held:
             return []
@@ -105,8 +107,8 @@ class Folder:
         label, held = _label(self._results), self._held
         if held and is_whole and not self._force and _label(held) == label:
             return
-        outputs = {*self._files(self._results), *(self._files(held) if held else ())}
-        if outputs or len(self._results.rows) < len(held.rows if held else ()):
+        outputs = {*self._files(bool(self._results.experiment)), *self._held_files}
+        if outputs or (len(self._results.rows) < len(held.rows) if held else (self.path / JOURNAL).exists()):
             self._set_aside([*outputs, *old_folders.subfolders(self.path)])
         text = json.dumps(label | {"versions": versions()}, indent=2)
         write_files(self.path, {JOURNAL: self._line(self._results.rows), LABEL: text.encode()}, force=True)
@@ -120,22 +122,20 @@ class Folder:
     def finish(self, results: Results) -> None:
         """Write the tables and figures that are missing. Those that are there are up to date, and may hold edits."""
         write_files(self.path, result_files(results, {path.name for path in self.path.iterdir()}), force=False)
-        if self._aside and self._force:
-            shutil.rmtree(self._aside)
 
-    def _files(self, results: Results) -> list[Path]:
-        """What the folder holds under the names of these results' tables and figures."""
-        return [path for pattern in file_patterns(results) for path in self.path.glob(pattern)]
+    def _files(self, of_experiment: bool) -> list[Path]:
+        """What the folder holds under the names of an experiment's tables and figures, or of a study's."""
+        return [path for pattern in file_patterns(of_experiment) for path in self.path.glob(pattern)]
 
     def _set_aside(self, paths: Iterable[Path]) -> None:
         """Move files to a new folder, with a copy of the label and the journal, so that it opens as results too."""
-        self._aside = next(path for number in count(1) if not (path := self.path / f"earlier{number}").exists())
-        self._aside.mkdir()
+        aside = next(path for number in count(1) if not (path := self.path / f"earlier{number}").exists())
+        aside.mkdir()
         for name in (LABEL, JOURNAL):
             if (self.path / name).exists():
-                shutil.copyfile(self.path / name, self._aside / name)
+                shutil.copyfile(self.path / name, aside / name)
         for path in paths:
-            path.rename(self._aside / path.name)
+            path.rename(aside / path.name)
 
     def _line(self, rows: list[Row]) -> bytes:
         named = [row | {"run": json.loads(self._keys[row["run"]])} for row in rows]
@@ -155,9 +155,8 @@ def _label(results: Results) -> dict[str, Any]:
 
 
 def _as_json(value: Any) -> Any:
-    return (
-        value.name if isinstance(value, type) and issubclass(value, Game) else to_jsonable_python(value)
-    )  # a game's class, or a setting's value
+    """A game's class, or a setting's value."""
+    return value.name if isinstance(value, type) and issubclass(value, Game) else to_jsonable_python(value)
 
 
 def _read(folder: Path) -> Results | None:

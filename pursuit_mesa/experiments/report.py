@@ -22,9 +22,9 @@ _templates.filters["p"] = lambda p: "–" if math.isnan(p) else "< 0.001" if p <
 _templates.globals |= {"negligible": NEGLIGIBLE, "certain_from": CERTAIN_FROM}
 
 
-def file_patterns(results: Results) -> tuple[str, ...]:
-    """The names that `result_files` can give."""
-    if results.experiment:
+def file_patterns(of_experiment: bool) -> tuple[str, ...]:
+    """The names that `result_files` can give to an experiment's files, or to a study's."""
+    if of_experiment:
         return "trials.csv", "predictions.csv", "claims.csv", "settings.json", "fig[456].png", "report.html"
     tables = "results.csv", "predictions.csv", "summary.csv", "claims.csv", "distance.csv"
     return *tables, "claims.png", "distance.png", "plot[1-9].png", "plot1[0-9].png", "plot20.png"

@@ -10,8 +10,16 @@ from typing import Any, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from pursuit_mesa.experiments.conditions import Predictions, game_class, named_by, own_settings
+from pursuit_mesa.experiments.conditions import (
+    Predictions,
+    game_class,
+    laid_over,
+    named_by,
+    own_settings,
+    require_pursuit,
+)
 from pursuit_mesa.experiments.run import Run
+from pursuit_mesa.paper.presets import is_fit
 from pursuit_mesa.support.errors import PursuitError
 from pursuit_mesa.support.limits import MAX_RUNS, MAX_SEED, MAX_TRIALS
 from pursuit_mesa.support.settings import THOUSANDS, Settings, not_allowed, plain
@@ -74,6 +82,7 @@ class Study(Settings):
 
         Args:
             changes: Any arguments of `Study`. A `preset` and `settings` change only the settings that they name.
+                Another `game` drops the present game's own settings, and the fit.
 
         Returns:
             The new study.
@@ -91,9 +100,9 @@ class Study(Settings):
             for values in product(*grid.values()):
                 given = dict(zip(grid, values, strict=True))
                 named = self.settings | Run.by_name(given)
-                foreign = set().union(*map(own_settings, games)) - own_settings(
-                    game_class(named.get("game", "pursuit"))
-                )
+                kind = game_class(named.get("game", "pursuit"))
+                require_pursuit("fit" if is_fit(named) else None, kind)
+                foreign = set().union(*map(own_settings, games)) - own_settings(kind)
                 swept = Run.by_name(given | {"preset": None}) | {
                     name: given[name] for name in given.keys() & {"preset"}
                 }
@@ -149,7 +158,7 @@ def _with_settings(earlier: dict[str, Any], arguments: dict[str, Any]) -> dict[s
     if not isinstance(settings, dict):
         raise not_allowed("settings", settings, "it should be a table of names and values")
     named = Run.by_name(first | {name: _plain(value) for name, value in _checked(settings).items()})
-    return arguments | {"settings": earlier | named}
+    return arguments | {"settings": laid_over(earlier, named)}
 
 
 def _checked(settings: dict[str, Any]) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from pursuit_mesa.support.cancel import Cancelled
 from pursuit_mesa.support.errors import PursuitError
 
 _plugin_folders: set[Path] = set()
+_imported_by: dict[Path, set[str]] = {}  # for each plugin, the modules beside it that it was the first to import
 _loading = ContextVar[str | None]("the plugin that is being loaded", default=None)
 in_added_code = ContextVar("whether a user's code is running", default=False)
 
@@ -29,18 +30,22 @@ def load_plugin(path: str | Path) -> None:
     """Run a Python file that adds games, learners, orders, methods or prey.
 
     Args:
-        path: The file. It may import the modules beside it.
+        path: The file. It may import the modules beside it. Loaded again, it imports them again.
     """
     Path(path).read_bytes()  # a file that cannot be read is no fault of its code
     sys.path += {str(folder := Path(path).resolve().parent)} - {*sys.path}
     _plugin_folders.add(folder)
-    token = _loading.set(str(path))
+    for name in _imported_by.pop(Path(path).resolve(), ()):
+        sys.modules.pop(name, None)
+    token, before = _loading.set(str(path)), {*sys.modules}
     try:
         runpy.run_path(str(path))
     except Exception as error:
         raise PluginError(f"plugin {path} failed: {_describe(error, str(path), None)}") from error
     finally:
         _loading.reset(token)
+        beside = {module.__name__ for module in modules_beside_plugins()} - before
+        _imported_by[Path(path).resolve()] = {name for name in [*sys.modules] if name.partition(".")[0] in beside}
 
 
 class RegisteredCode:

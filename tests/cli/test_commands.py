@@ -372,7 +372,7 @@ def test_every_command_takes_a_game_of_ones_own(pursuit):
 def test_finding_states_shows_progress(pursuit, capsys, monkeypatch):
     monkeypatch.setattr("pursuit_mesa.cli.console.A_WHILE", 0)
     Path("walk.py").write_text(GAME)
-    assert run(["collect", "--plugin", "walk.py", "--game", "Walk", "--episodes", "1", "--out", "b.csv"]) == 0
+    assert run(shlex.split("collect --plugin walk.py --game Walk --length 17 --episodes 1 --out b.csv")) == 0
     assert "Finding the states of Walk" in capsys.readouterr().err
 
 

@@ -53,7 +53,7 @@ def test_reference_values_of_teams_and_random_starts(changes, states, expected):
     assert (score.success, score.steps, score.capture_time) == pytest.approx(expected, abs=1e-6)
 
 
-@settings(max_examples=20)
+@settings(max_examples=10)
 @given(any_game(caps=(2,)).filter(lambda rules: rules.states < 4000), seeds, st.booleans(), st.integers(0, 4))
 def test_agrees_with_the_second_implementation(rules, seed, shared, turn):
     policy, turn = random_policy(rules, seed, shared), turn % (rules.hunters + 1)

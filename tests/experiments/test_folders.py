@@ -113,14 +113,24 @@ def test_a_folder_that_cannot_take_the_results_is_refused_before_any_work(tmp_pa
 def test_force_replaces_other_results_and_resumes_too(tmp_path):
     sweep(STUDY, tmp_path)
     other, seen = STUDY.replace(seed=1), []
+    (tmp_path / "results.csv").write_text("edited")
     sweep(other, tmp_path, force=True)
-    assert not list(tmp_path.glob("earlier*"))
+    assert (tmp_path / "earlier1/results.csv").read_text() == "edited"
     assert set(pd.read_csv(tmp_path / "results.csv")["seed"]) == {1}
     with pytest.raises(KeyboardInterrupt):
         sweep(STUDY, tmp_path, workers=1, progress=stop_at(4), force=True)
-    assert load_results(tmp_path / "earlier1").study == other
+    assert load_results(tmp_path / "earlier2").study == other
     sweep(STUDY, tmp_path, progress=lambda done, total: seen.append(done), force=True)
     assert seen[0] == 4
+
+
+def test_force_sets_aside_all_of_a_folder_that_it_cannot_read(tmp_path):
+    sweep(Experiment(methods=["PN"], budgets=[10], trials=2, size=4, view=3, evaluation_episodes=1), tmp_path)
+    (tmp_path / "study.json").write_text("{}")
+    before = files_of(tmp_path)
+    sweep(STUDY, tmp_path, force=True)
+    assert files_of(tmp_path / "earlier1") == before
+    assert not (tmp_path / "trials.csv").exists()
 
 
 @pytest.mark.parametrize(("full_from", "name"), [(12, "runs.jsonl"), (16, "results.csv")])

@@ -368,3 +368,14 @@ def test_sweeps_that_each_change_one_setting_are_labelled_by_that_setting():
     with pytest.raises(PursuitError, match="4 combinations of settings"):
         found.cross_play()
     assert found.cross_play("NP", game="climbing")["mean"][0] == pytest.approx(found.trials["success"].iloc[-1])
+
+
+def test_the_fit_never_reaches_another_game():
+    games = ["pursuit", "penalty"]
+    for given in ({"preset": "fit", "sweep": {"game": games}}, {"sweep": {"preset": "fit", "game": games}}):
+        with pytest.raises(PursuitError, match="belongs to the pursuit, and the game is 'penalty'"):
+            Study(**given)
+    assert Experiment(preset="fit", alpha=0.3).replace(game="penalty") == Experiment(game="penalty", alpha=0.3)
+    study = Study(preset="fit", settings={"size": 5, "alpha": 0.3}, sweep={"order": "PN"})
+    assert study.replace(game="penalty").settings == {"alpha": 0.3, "game": "penalty"}
+    assert Experiment(random_hunters=1).replace(game="penalty").learning.random_hunters == 1

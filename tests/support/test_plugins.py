@@ -275,3 +275,13 @@ def test_the_memory_guard_sees_a_containers_limit(tmp_path, monkeypatch, names):
         limits.require_memory(2e8, "this")
     (tmp_path / names[0]).write_text("max\n")
     assert limits.free_memory() > 1e8
+
+
+def test_loading_a_plugin_again_reads_the_modules_beside_it_again(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    (plugin := tmp_path / "mine.py").write_text("import edited_helper\nprint(edited_helper.BONUS)")
+    for bonus in (1, 22):
+        (tmp_path / "edited_helper.py").write_text(f"BONUS = {bonus}")
+        load_plugin(plugin)
+    del sys.modules["edited_helper"]
+    assert capsys.readouterr().out.split() == ["1", "22"]

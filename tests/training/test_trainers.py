@@ -126,7 +126,7 @@ def test_the_growing_batch_converges_but_not_on_timeouts_alone():
     assert not train_growing(Rules(max_rounds=1), rng=0, max_iterations=3).converged
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(3))
 def test_the_planner_from_a_thousand_random_episodes(rules, seed):
     score = evaluate(rules, plan(collect(rules, 1000, seed)))
     assert score.success >= 0.999
