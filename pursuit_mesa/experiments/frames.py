@@ -186,7 +186,7 @@ class Frames:
     def runs_by_method(self, methods: Sequence[str], episodes: int | None, where: Mapping[str, Any]) -> dict[str, int]:
         """One run of each of these methods, or of all, at this budget or else the largest."""
         panels = lay_out(self.points, "episodes", "method", {**where, "method": methods} if methods else where)[1]
-        require_at_most(1, panels)
+        require_at_most(1, list({tuple(each.places["run"]): each for each in panels}.values()))  # of different runs
         places = panels[0].places
         budget = one_of("episodes", episodes or places["x"].max(), list(dict.fromkeys(places["x"])))
         found = dict(places.loc[places["x"] == budget, ["line", "run"]].itertuples(index=False))

@@ -379,3 +379,10 @@ def test_the_fit_never_reaches_another_game():
     study = Study(preset="fit", settings={"size": 5, "alpha": 0.3}, sweep={"order": "PN"})
     assert study.replace(game="penalty").settings == {"alpha": 0.3, "game": "penalty"}
     assert Experiment(random_hunters=1).replace(game="penalty").learning.random_hunters == 1
+
+
+def test_cross_play_does_not_ask_for_a_setting_that_its_methods_do_not_use():
+    results = sweep(tiny({"order": ["P", "QL"], "epsilon": [0.1, 0.2]}, size=4, view=3).replace(trials=2))
+    assert_frame_equal(results.cross_play("P"), results.cross_play("P", epsilon=0.2))
+    with pytest.raises(PursuitError, match="2 combinations of settings"):
+        results.cross_play("QL")
