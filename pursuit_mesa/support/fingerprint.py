@@ -76,7 +76,7 @@ class Fingerprint(cloudpickle.Pickler):
         """Of a user's class, without the bookkeeping that Python and pydantic keep under names like `__this__`."""
         if not self._is_users_class(kind):
             return []
-        members = vars(kind).items()
+        members = [each for each in vars(kind).items() if not each[0].startswith("__annotate")]  # Python 3.14's own
         kept = [(name, each) for name, each in members if inspect.isfunction(each) or not name.startswith("__")]
         return [*kind.__bases__, *kept, vars(kind).get("__pydantic_fields__")]
 

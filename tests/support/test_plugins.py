@@ -116,7 +116,7 @@ def test_the_cache_key_finds_code_and_values_wherever_they_are_kept(old, new):
 
 
 def test_the_cache_key_passes_over_libraries_generators_and_what_cannot_be_pickled(tmp_path):
-    deep = []
+    deep = innermost = []
     for _ in range(20_000):
         deep = [deep]
     with (tmp_path / "log").open("w") as log:
@@ -128,7 +128,9 @@ def test_the_cache_key_passes_over_libraries_generators_and_what_cannot_be_pickl
         held[-1] = 1
         assert code.digest() != before
     code = RegisteredCode("order", lambda: deep)
-    assert code.digest() != code.digest()  # too deep to see all of it, so nothing is reused
+    before = code.digest()
+    innermost.append(1)
+    assert code.digest() != before  # even where it is too deep for Python to see all of it
 
 
 class Ford(Settings):

@@ -2,6 +2,7 @@ import pickle
 import random
 from functools import cached_property, partial
 from threading import Event
+from types import SimpleNamespace
 from typing import Literal
 
 import numpy as np
@@ -175,8 +176,10 @@ def test_an_endless_game_is_refused_at_the_limit_of_states_or_of_memory(monkeypa
         evaluate(endless())
     assert len(calls) < 11_000
     monkeypatch.setattr(explore, "MAX_STATE_BYTES", 1e6)
-    with pytest.raises(PursuitError, match=r"passed the limit of 0\.001 GB"):
-        evaluate(stepping(lambda state, action: [(1, (state[0] + 1, "x" * 50_000 + str(state[0])), 0)])())
+    with monkeypatch.context() as memory, pytest.raises(PursuitError, match=r"passed the limit of 0\.001 GB"):
+        # A real process may grow by nothing, if earlier tests have left it enough free memory.
+        memory.setattr("psutil.Process.memory_info", lambda self: SimpleNamespace(rss=50_000 * len(calls)))
+        evaluate(endless())
     monkeypatch.setattr(variations, "MAX_STATES", 5000)
     with pytest.raises(PursuitError, match="with memory this game has more than the limit"):
         evaluate(Rules(size=6, memory=True))
