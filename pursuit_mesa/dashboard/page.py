@@ -3,6 +3,7 @@
 import gc
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from importlib import import_module
 from threading import Event
 from typing import Any
@@ -13,7 +14,7 @@ from solara.server import settings
 from solara.server.starlette import app
 
 from pursuit_mesa.dashboard.guard import guard
-from pursuit_mesa.support.cancel import cancellable
+from pursuit_mesa.support.cancel import Cancelled, cancellable
 
 settings.telemetry.mixpanel_enable = False
 settings.main.mode = "production"  # development mode loads a page from Solara's site
@@ -49,7 +50,7 @@ def Page() -> None:
     address, closed = solara.use_router().search or "", solara.use_memo(Event, [])
 
     def open_lab() -> Any:
-        with cancellable(closed):
+        with suppress(Cancelled), cancellable(closed):  # the tab may be closed or reloaded meanwhile
             return _shell.result().lab_at(address)
 
     solara.use_effect(lambda: closed.set, [])
