@@ -69,3 +69,11 @@ def test_logs_outlive_edits_and_new_policies_and_a_board_outlives_training(page,
     field(page, "log").select_option("earlier log 1: PN")
     log = pd.read_csv(download(page, "transitions.csv", tmp_path))
     assert log["round"].tolist()[:5] == [1, 1, 2, 2, 3]
+
+
+def test_leaving_while_a_link_opens_prints_nothing(server, visit, open_tab):
+    page = open_tab(f"{server[0]}/?page=maze&maze.step=1000000")
+    expect(page.get_by_text("Training the hunters")).to_be_visible()
+    page.wait_for_timeout(1000)  # by now it is replaying the maze
+    page.goto("about:blank")
+    visit()  # which checks what the server has printed
