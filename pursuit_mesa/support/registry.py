@@ -43,8 +43,3 @@ class Registry(dict[str, Entry]):
 
     def __missing__(self, name: str) -> Entry:
         raise unknown(self.kind, name, self, f"{self.also}; one of your own needs its code loaded first (--plugin)")
-
-
-def users_entries() -> dict[str, list[Any]]:
-    """By kind: what another process needs in order to know the same names."""
-    return {kind: [each for each in found.values() if not each.code.is_ours] for kind, found in REGISTRIES.items()}
